@@ -1,0 +1,41 @@
+// Package testenv finds the outside programs that tests use as oracles and servers.
+//
+// A test that needs one is skipped without it, so that the suite passes with only Go
+// installed. With SIEVELINE_REQUIRE_TOOLS=1, as in CI, it fails instead.
+package testenv
+
+import (
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+)
+
+// Program returns the path of a program on PATH.
+func Program(t testing.TB, name string) string {
+	t.Helper()
+	path, err := exec.LookPath(name)
+	if err != nil {
+		missing(t, name)
+	}
+	return path
+}
+
+// Python returns the path of a Python that has all the given modules.
+func Python(t testing.TB, modules ...string) string {
+	t.Helper()
+	python := Program(t, "python3")
+	const probe = "import importlib.util as u, sys; sys.exit(not all(map(u.find_spec, sys.argv[1:])))"
+	if exec.Command(python, append([]string{"-c", probe}, modules...)...).Run() != nil {
+		missing(t, "Python with "+strings.Join(modules, ", "))
+	}
+	return python
+}
+
+func missing(t testing.TB, what string) {
+	t.Helper()
+	if os.Getenv("SIEVELINE_REQUIRE_TOOLS") == "1" {
+		t.Fatalf("%s is required and not installed", what)
+	}
+	t.Skipf("needs %s", what)
+}
