@@ -1,0 +1,169 @@
+package opstest
+
+import (
+	"fmt"
+	"math/rand/v2"
+
+	"github.com/sieveline/sieveline/train/ops"
+)
+
+// Case is an op with inputs for it.
+type Case struct {
+	Name string
+	Op   ops.Op
+	In   []*ops.Tensor
+	// Examples is the number of independent examples stacked in the inputs, or 0 for a loss.
+	Examples int
+}
+
+type generator struct {
+	*rand.Rand
+	cases []Case
+}
+
+// Cases returns every op on odd shapes and on the shapes of the built-in networks.
+func Cases() []Case {
+	g := &generator{Rand: rand.New(rand.NewPCG(1, 2))}
+	g.linears()
+	g.rowOps()
+	g.attentions()
+	g.embeddings()
+	g.losses()
+	g.convolutions(150, 150, 16, 32)
+	g.convolutions(9, 14, 3, 5)
+	g.convolutions(1, 2, 8, 24)
+	return g.cases
+}
+
+func (g *generator) add(op ops.Op, examples int, in ...*ops.Tensor) {
+	name := fmt.Sprintf("%T", op)[len("ops."):]
+	for _, t := range in {
+		name += fmt.Sprintf("_%dx%d", t.Rows, t.Cols)
+	}
+	g.cases = append(g.cases, Case{name, op, in, examples})
+}
+
+func (g *generator) lastOutput() *ops.Tensor { return g.cases[len(g.cases)-1].Reference() }
+
+func (g *generator) floats(rows, cols int) *ops.Tensor {
+	return Random(g.Rand, ops.Shape{Rows: rows, Cols: cols})
+}
+
+func (g *generator) ints(rows, cols, lo, hi int) *ops.Tensor {
+	t := &ops.Tensor{Shape: ops.Shape{Rows: rows, Cols: cols}, Ints: make([]int32, rows*cols)}
+	for i := range t.Ints {
+		t.Ints[i] = int32(lo + g.IntN(hi-lo))
+	}
+	return t
+}
+
+// Random returns a matrix of standard normal values.
+func Random(r *rand.Rand, shape ops.Shape) *ops.Tensor {
+	t := &ops.Tensor{Shape: shape, Floats: make([]float32, shape.Size())}
+	for i := range t.Floats {
+		t.Floats[i] = float32(r.NormFloat64())
+	}
+	return t
+}
+
+func (g *generator) linears() {
+	for _, s := range [][3]int{
+		{1, 1, 1}, {3, 5, 7}, {15, 32, 96}, {15, 32, 1}, {7, 32, 3}, {13, 17, 33}, {200, 128, 32}, {3, 256, 1100}, {37, 530, 70},
+	} {
+		rows, in, out := s[0], s[1], s[2]
+		x, weight, bias := g.floats(rows, in), g.floats(in, out), g.floats(1, out)
+		g.add(ops.Linear{}, rows, x, weight, bias)
+		g.add(ops.Linear{ReLU: true}, rows, x, weight, bias)
+		g.add(ops.Linear{}, rows, x, weight, bias, g.floats(rows, out))
+		g.add(ops.Linear{ReLU: true, Gated: true}, rows, x, weight, bias)
+		g.add(ops.Linear{Gate: true}, rows, g.lastOutput(), g.floats(out, in), g.floats(1, in), x)
+	}
+}
+
+func (g *generator) rowOps() {
+	for _, s := range [][3]int{{1, 1, 1}, {3, 5, 7}, {2, 15, 32}, {11, 1, 16}, {3, 49, 40}, {2, 3, 259}} {
+		examples, group, width := s[0], s[1], s[2]
+		x := g.floats(examples*group, width)
+		g.add(ops.LayerNorm{}, x.Rows, x, g.floats(1, width), g.floats(1, width))
+		g.add(ops.Sum{}, x.Rows, x, g.floats(x.Rows, width))
+		g.add(ops.AddRows{Period: group}, examples, x, g.floats(group+2, width))
+		g.add(ops.AddRows{Period: group, ReLU: true}, examples, x, g.floats(group, width))
+		g.add(ops.Pool{Group: group, Scale: 0.3}, examples, x)
+	}
+}
+
+func (g *generator) attentions() {
+	for _, s := range [][5]int{
+		{1, 1, 1, 1, 1}, {3, 3, 5, 7, 4}, {2, 4, 8, 15, 15}, {2, 2, 16, 100, 9}, {2, 2, 32, 3, 401}, {1, 1, 32, 137, 70}, {2, 1, 21, 17, 33},
+	} {
+		examples, heads, width, queries, keys := s[0], s[1], s[1]*s[2], s[3], s[4]
+		packed := g.floats(examples*queries, 3*width)
+		g.add(ops.Attention{Heads: heads, Queries: queries, Keys: queries}, examples, packed)
+		g.add(ops.Attention{Heads: heads, Queries: queries, Keys: queries, Causal: true}, examples, packed)
+		g.add(ops.Attention{Heads: heads, Queries: queries, Keys: keys}, examples,
+			g.floats(examples*queries, width), g.floats(examples*keys, 2*width))
+	}
+}
+
+func (g *generator) embeddings() {
+	for _, s := range [][4]int{{1, 1, 1, 1}, {3, 5, 4, 7}, {9, 100, 541, 16}, {2, 7, 11, 32}, {5, 3, 2, 136}} {
+		examples, columns, values, width := s[0], s[1], s[2], s[3]
+		ids, offsets := g.ints(examples, columns, 0, values), make([]int32, columns)
+		for i := range offsets {
+			offsets[i] = int32(i)
+		}
+		g.add(ops.Embedding{Bag: 1}, examples, ids, g.floats(values, width))
+		g.add(ops.Embedding{Bag: columns}, examples, ids, g.floats(values, width))
+		g.add(ops.Embedding{Bag: columns, Offsets: offsets}, examples, ids, g.floats(values+columns, width))
+	}
+}
+
+func (g *generator) losses() {
+	for _, s := range [][2]int{{1, 2}, {15, 3}, {37, 17}, {6, 1100}} {
+		rows, classes := s[0], s[1]
+		labels, weights := g.ints(rows, 1, ops.Ignored, classes), make([]float32, classes)
+		for i := range weights {
+			weights[i] = 0.5 + g.Float32()
+		}
+		g.add(ops.BinaryLoss{Weights: [2]float32{0.5, 20}}, 0, g.floats(rows, 1), g.ints(rows, 1, ops.Ignored, 2))
+		g.add(ops.SoftmaxLoss{}, 0, g.floats(rows, classes), labels)
+		g.add(ops.SoftmaxLoss{Weights: weights}, 0, g.floats(rows, classes), labels)
+	}
+}
+
+// convolutions chains the layers of a ResNet, so that each input is zero outside its live cells.
+func (g *generator) convolutions(height, width, narrow, wide int) {
+	const examples, channels = 15, 6
+	points := g.ints(examples, 3, 0, channels)
+	for e := range examples {
+		m, n := g.IntN(height), g.IntN(width)
+		if e < 8 { // near the four corners
+			m, n = (e%2*(height-1)+e/4*(height-1))%height, (e/2%2*(width-1)+e/4*2)%width
+		}
+		points.Ints[3*e], points.Ints[3*e+1] = int32(m), int32(n)
+	}
+	type layer struct {
+		patch  ops.Patch
+		values *ops.Tensor
+	}
+	conv := func(x layer, out, kernel, stride int, relu bool, residual ...layer) layer {
+		op := ops.PatchConv{In: x.patch, Kernel: kernel, Stride: stride, ReLU: relu}
+		weight := g.floats(x.values.Cols, kernel*kernel*out)
+		for i := range weight.Floats {
+			weight.Floats[i] /= float32(2 * kernel)
+		}
+		in := []*ops.Tensor{points, x.values, weight}
+		for _, r := range residual {
+			op.Residual, in = r.patch, append(in, r.values)
+		}
+		g.add(op, examples, in...)
+		return layer{op.Out(), g.lastOutput()}
+	}
+	stem := ops.PatchStem{Height: height, Width: width, Kernel: 7, Stride: 2}
+	g.add(stem, examples, points, g.floats(channels, 49*narrow))
+	x := layer{stem.Out(), g.lastOutput()}
+	x = conv(conv(x, narrow, 3, 1, true), narrow, 3, 1, true, x)
+	for range 2 {
+		x = conv(conv(x, wide, 3, 2, true), wide, 3, 1, true, conv(x, wide, 1, 2, false))
+	}
+}
