@@ -1,0 +1,79 @@
+package arith
+
+import (
+	"math"
+	"math/big"
+	"math/bits"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+func checkFactors(t *testing.T, n uint64) {
+	t.Helper()
+	factors, product := AppendFactors(nil, n), uint64(1)
+	for _, p := range factors {
+		high, low := bits.Mul64(product, p)
+		if product = low; high != 0 || !new(big.Int).SetUint64(p).ProbablyPrime(0) {
+			t.Fatalf("%d = %v", n, factors)
+		}
+	}
+	want := countsOf(factors)
+	if product != n || !slices.IsSorted(factors) || countFactors(n, false) != want || countFactors(n, true).Moebius() != want.Moebius() {
+		t.Fatalf("%d = %v, counted as %b", n, factors, countFactors(n, false))
+	}
+}
+
+func randomPrime(random *rand.Rand, length int) uint64 {
+	for {
+		if p := (random.Uint64() | 1<<63) >> (64 - length); IsPrime(p) {
+			return p
+		}
+	}
+}
+
+func TestFactorsMultiplyBack(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 7))
+	for i := range 3000 {
+		checkFactors(t, max(1, random.Uint64()>>(i%64)))
+	}
+	for _, n := range []uint64{1, 2, 1 << 63, math.MaxUint64, largestPrime, 4294967291 * 4294967291, 3_825_123_056_546_413_051} {
+		checkFactors(t, n)
+	}
+}
+
+func TestFactorsOfHardShapes(t *testing.T) {
+	random := rand.New(rand.NewPCG(8, 8))
+	for _, powers := range [][]int{{1, 1}, {2}, {3}, {4}, {5}, {2, 1}, {2, 2}, {3, 1}, {1, 1, 1}, {1, 1, 1, 1, 1}} {
+		degree := 0
+		for _, power := range powers {
+			degree += power
+		}
+		for range 200 {
+			n, length := uint64(1), 11+random.IntN(64/degree-10)
+			for _, power := range powers {
+				p := randomPrime(random, length)
+				for range power {
+					n *= p
+				}
+			}
+			checkFactors(t, n)
+		}
+	}
+}
+
+func TestCurvesSplitWithoutRho(t *testing.T) {
+	random := rand.New(rand.NewPCG(9, 9))
+	for range 200 {
+		n := randomPrime(random, 32) * randomPrime(random, 31)
+		if d, ok := newMontgomery(n).splitByCurves(); !ok || n%d != 0 {
+			t.Fatalf("%d: got %d, %v", n, d, ok)
+		}
+	}
+}
+
+func TestTrialPrimesAreCounted(t *testing.T) {
+	if got := len(primesUpTo(trialLimit)) - 1; got != oddTrialPrimes {
+		t.Errorf("oddTrialPrimes should be %d", got)
+	}
+}

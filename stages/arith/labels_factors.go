@@ -1,0 +1,140 @@
+package arith
+
+import (
+	"fmt"
+	"math/bits"
+)
+
+func fillMoebius(b *Batch, _ parameter, out *Values) error {
+	values := numbers[int8](out, b.count)
+	for i, counts := range b.countFactors(true) {
+		values[i] = int8(counts.Moebius())
+	}
+	return nil
+}
+
+func fillSquarefree(b *Batch, _ parameter, out *Values) error {
+	counts := b.countFactors(true)
+	out.setBooleans(b.count, func(i int) bool { return counts[i].Squarefree() })
+	return nil
+}
+
+func fillLiouville(b *Batch, _ parameter, out *Values) error {
+	values := numbers[int8](out, b.count)
+	for i, counts := range b.Counts() {
+		values[i] = int8(counts.Liouville())
+	}
+	return nil
+}
+
+func fillBigOmega(b *Batch, _ parameter, out *Values) error {
+	values := numbers[uint8](out, b.count)
+	for i, counts := range b.Counts() {
+		values[i] = uint8(counts.BigOmega())
+	}
+	return nil
+}
+
+func fillOmega(b *Batch, _ parameter, out *Values) error {
+	values := numbers[uint8](out, b.count)
+	for i, counts := range b.Counts() {
+		values[i] = uint8(counts.Omega())
+	}
+	return nil
+}
+
+func fillSmallestFactor(b *Batch, _ parameter, out *Values) error {
+	values := numbers[uint64](out, b.count)
+	if limit, complete := b.sieveLimit(); complete && b.listed == nil {
+		sieveSmallest(values, b.span.First, primesUpTo(limit))
+		return nil
+	}
+	for i := range values {
+		if n := b.at(i); n < 2 {
+			values[i] = n
+		} else if b.hasFactors {
+			values[i] = b.factors.Of(i)[0]
+		} else {
+			values[i] = smallestFactor(n)
+		}
+	}
+	return nil
+}
+
+// largest returns the last of an ascending list of prime factors, or 1 if there is none.
+func largest(factors []uint64) uint64 {
+	if len(factors) == 0 {
+		return 1
+	}
+	return factors[len(factors)-1]
+}
+
+func fillLargestFactor(b *Batch, _ parameter, out *Values) error {
+	values, factors := numbers[uint64](out, b.count), b.Factors()
+	for i := range values {
+		values[i] = largest(factors.Of(i))
+	}
+	return nil
+}
+
+func fillSmooth(b *Batch, bound parameter, out *Values) error {
+	if _, complete := b.sieveLimit(); complete || b.hasFactors {
+		factors := b.Factors()
+		out.setBooleans(b.count, func(i int) bool { return largest(factors.Of(i)) <= bound.size })
+	} else {
+		out.setBooleans(b.count, func(i int) bool { return isSmooth(max(1, b.at(i)), bound.size) })
+	}
+	return nil
+}
+
+func fillTotient(b *Batch, _ parameter, out *Values) error {
+	values, factors := numbers[uint64](out, b.count), b.Factors()
+	for i := range values {
+		totient, previous := uint64(1), uint64(0)
+		for _, p := range factors.Of(i) {
+			term := p - 1
+			if p == previous {
+				term = p
+			}
+			totient, previous = totient*term, p
+		}
+		values[i] = totient
+	}
+	return nil
+}
+
+// divisorSum returns the sum of the divisors' k-th powers for k = 0 or 1, and whether it fits.
+// One more factor p multiplies every divisor by p^k and adds those that p does not divide.
+func divisorSum(factors []uint64, k int) (sum uint64, fits bool) {
+	var coprime, previous, overflow uint64
+	sum = 1
+	for _, p := range factors {
+		if p != previous {
+			coprime = sum
+		}
+		high, low := bits.Mul64(sum, 1+(p-1)*uint64(k))
+		next, carry := bits.Add64(low, coprime, 0)
+		sum, previous, overflow = next, p, overflow|high|carry
+	}
+	return sum, overflow == 0
+}
+
+func fillDivisorCount(b *Batch, _ parameter, out *Values) error {
+	values, factors := numbers[uint32](out, b.count), b.Factors()
+	for i := range values {
+		count, _ := divisorSum(factors.Of(i), 0) // at most 184,320
+		values[i] = uint32(count)
+	}
+	return nil
+}
+
+func fillDivisorSum(b *Batch, _ parameter, out *Values) error {
+	values, factors := numbers[uint64](out, b.count), b.Factors()
+	for i := range values {
+		var fits bool
+		if values[i], fits = divisorSum(factors.Of(i), 1); !fits {
+			return fmt.Errorf("the value at n = %d overflows 64 bits (it always fits below 2^61)", b.at(i))
+		}
+	}
+	return nil
+}
