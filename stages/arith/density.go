@@ -1,0 +1,144 @@
+package arith
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/integrate/quad"
+)
+
+// SquarefreeDensity is the share of all integers that are squarefree.
+const SquarefreeDensity = 6 / (math.Pi * math.Pi)
+
+// ExpectedPrimes is the prime number theorem's count for a range: the integral of 1/ln x over
+// it, from 2 on.
+func ExpectedPrimes(r Range) float64 {
+	if r.Last < 2 {
+		return 0
+	}
+	// Widths come from integers, since at a great height both ends round to the same float.
+	first := max(r.First, 2)
+	start, left, total := float64(first), float64(r.Last-first)+1, 0.0
+	nodes, weights := legendre[0], legendre[1]
+	for left > 0 {
+		width := min(left, start/4) // on so short a piece four nodes give ten digits
+		for i, node := range nodes {
+			total += width * weights[i] / math.Log(start+width*node)
+		}
+		start, left = start+width, left-width
+	}
+	return total
+}
+
+// legendre holds the nodes and weights of Gauss's rule on [0, 1].
+var legendre = func() (rule [2][4]float64) {
+	quad.Legendre{}.FixedLocations(rule[0][:], rule[1][:], 0, 1)
+	return rule
+}()
+
+// Ceiling is the best that a predictor can do on uniformly random large integers.
+type Ceiling struct {
+	Accuracy, LogLoss float64
+}
+
+// PrimePowers returns the primes that divide any of the moduli, ascending, and for each the
+// highest power that does.
+func PrimePowers(moduli []uint64) (primes, powers []uint64) {
+	highest := map[uint64]uint64{}
+	for _, modulus := range moduli {
+		own := map[uint64]uint64{}
+		for _, p := range AppendFactors(nil, modulus) {
+			own[p] = max(own[p], 1) * p
+			highest[p] = max(highest[p], own[p])
+		}
+	}
+	primes = slices.Sorted(maps.Keys(highest))
+	for _, p := range primes {
+		powers = append(powers, highest[p])
+	}
+	return primes, powers
+}
+
+// ResidueCeiling is the ceiling on n mod k from residues modulo the moduli. They fix n modulo
+// the part of k that divides their least common multiple, and leave the rest uniform.
+func ResidueCeiling(k uint64, moduli []uint64) Ceiling {
+	_, powers := PrimePowers(moduli)
+	for _, power := range powers {
+		k /= GCD(k, power)
+	}
+	return Ceiling{1 / float64(k), math.Log(float64(k))}
+}
+
+// SquarefreeCeiling is the ceiling on μ² from residues modulo the moduli. Weight is what a
+// squarefree integer counts for in the accuracy, where another counts 1.
+func SquarefreeCeiling(moduli []uint64, weight float64) Ceiling {
+	return ceiling(moduli, []float64{1, weight})
+}
+
+// MoebiusCeiling is the ceiling on μ, whose sign the residues leave to chance. Weights are
+// what μ = −1, 0 and 1 count for in the accuracy.
+func MoebiusCeiling(moduli []uint64, weights [3]float64) Ceiling {
+	return ceiling(moduli, []float64{weights[1], weights[0], weights[2]})
+}
+
+// ceiling takes the weight of the class "not squarefree", and then those of the classes that
+// share the squarefree integers evenly.
+func ceiling(moduli []uint64, weights []float64) Ceiling {
+	var best, total, loss float64
+	for _, o := range squarefreeOutlooks(moduli) {
+		if o.share == 0 {
+			continue
+		}
+		squarefree, top := min(1, o.squarefree/o.share), 0.0
+		for class, weight := range weights {
+			p := squarefree / float64(len(weights)-1)
+			if class == 0 {
+				p = 1 - squarefree
+			}
+			if top, total = max(top, weight*p), total+o.share*weight*p; p > 0 {
+				loss -= o.share * p * math.Log(p)
+			}
+		}
+		best += o.share * top
+	}
+	return Ceiling{best / total, loss}
+}
+
+// outlook is a set of patterns of divisibility that are about as likely to be squarefree: their
+// share of all integers, and the share of all integers that are in them and squarefree.
+type outlook struct {
+	share, squarefree float64
+}
+
+// squarefreeOutlooks convolves the primes' independent effects. A multiple of p is free of p²
+// with probability 1 − 1/p, unless p² is shown too, which settles it. Merging near patterns
+// keeps their mean, so the error is of second order in the width of a bin.
+func squarefreeOutlooks(moduli []uint64) []outlook {
+	const bins = 1 << 13
+	primes, powers := PrimePowers(moduli)
+	unseen := SquarefreeDensity
+	for _, p := range primes {
+		unseen /= 1 - 1/(float64(p)*float64(p))
+	}
+	current, next := make([]outlook, bins+1), make([]outlook, bins+1)
+	current[bins] = outlook{1, unseen}
+	for i, prime := range primes {
+		p := float64(prime)
+		chance, survival := 1/p, 1-1/p
+		if powers[i] > prime {
+			chance, survival = 1/(p*p), 0
+		}
+		clear(next)
+		for _, o := range current {
+			for _, branch := range [2]outlook{{1 - chance, 1 - chance}, {chance, chance * survival}} {
+				if share, squarefree := o.share*branch.share, o.squarefree*branch.squarefree; share > 1e-18 {
+					bin := &next[min(bins, int(bins*squarefree/share))]
+					bin.share, bin.squarefree = bin.share+share, bin.squarefree+squarefree
+				}
+			}
+		}
+		current, next = next, current
+	}
+	return current
+}

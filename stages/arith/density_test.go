@@ -1,0 +1,40 @@
+package arith
+
+import (
+	"math"
+	"testing"
+)
+
+func TestCeilings(t *testing.T) {
+	primes, even := FirstPrimes(200), [3]float64{1, 1, 1}
+	for name, c := range map[string]struct{ got, want Ceiling }{
+		"μ² from 100 primes":        {SquarefreeCeiling(primes[:100], 1), Ceiling{.703423, .5189}},
+		"μ² from 25 primes":         {SquarefreeCeiling(primes[:25], 1), Ceiling{.703422, -1}},
+		"μ² from parity":            {SquarefreeCeiling(primes[:1], 1), Ceiling{.702642, .5802}},
+		"μ² from n mod 6":           {SquarefreeCeiling([]uint64{6}, 1), Ceiling{.702642, .5431}},
+		"μ² from the next 100":      {SquarefreeCeiling(primes[100:], 1), Ceiling{.607927, -1}},
+		"μ² from 4, 9 and 25":       {SquarefreeCeiling([]uint64{100, 9}, 1), Ceiling{1 - (.64 - SquarefreeDensity), -1}},
+		"weighted μ² from nothing":  {SquarefreeCeiling(nil, 0.5), Ceiling{(1 - SquarefreeDensity) / (1 - SquarefreeDensity/2), .6697}},
+		"μ from 100 primes":         {MoebiusCeiling(primes[:100], even), Ceiling{.51486, .9403}},
+		"μ from parity":             {MoebiusCeiling(primes[:1], even), Ceiling{.5, -1}},
+		"n mod 4 from primes":       {ResidueCeiling(4, primes), Ceiling{.5, math.Ln2}},
+		"n mod 3 with 3 left out":   {ResidueCeiling(3, []uint64{2, 5}), Ceiling{1. / 3, math.Log(3)}},
+		"n mod 12 from 8, 2 and 15": {ResidueCeiling(12, []uint64{8, 2, 15}), Ceiling{1, 0}},
+	} {
+		if math.Abs(c.got.Accuracy-c.want.Accuracy) > 5e-6 || c.want.LogLoss >= 0 && math.Abs(c.got.LogLoss-c.want.LogLoss) > 5e-5 {
+			t.Errorf("%s: got %+v, want %+v", name, c.got, c.want)
+		}
+	}
+}
+
+func TestExpectedPrimes(t *testing.T) {
+	for r, want := range map[Range]float64{
+		{0, 1}:                    0,
+		{0, 1e6 - 1}:              78626.50399568, // li(1e6) − li(2)
+		{1<<64 - 1000, 1<<64 - 1}: 1000 / (64 * math.Ln2),
+	} {
+		if got := ExpectedPrimes(r); math.Abs(got-want) > 1e-9*want {
+			t.Errorf("%v: got %v, want %v", r, got, want)
+		}
+	}
+}
