@@ -1,0 +1,102 @@
+package table
+
+import (
+	"encoding/binary"
+	"hash/crc32"
+	"math/bits"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/parquet-go/bitpack/unsafecast"
+	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/compress/zstd"
+	"github.com/parquet-go/parquet-go/encoding/rle"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/parquet-go/parquet-go/format"
+)
+
+var (
+	codec    = &zstd.Codec{Level: zstd.SpeedFastest}
+	protocol = new(thrift.CompactProtocol)
+)
+
+// encoder holds the buffers that all the columns of a writer share.
+type encoder struct {
+	body, scratch []byte
+}
+
+// dataPage encodes a page into e.body, using up its values.
+func (e *encoder) dataPage(p *page) (format.PageHeader, bounds, error) {
+	e.body = e.body[:0]
+	if p.list {
+		if err := e.levels(p.repetitions, 1); err != nil {
+			return format.PageHeader{}, noBounds, err
+		}
+	}
+	if p.present() > 0 {
+		if err := e.levels(p.definitions, p.present()); err != nil {
+			return format.PageHeader{}, noBounds, err
+		}
+	}
+	encoding, b, err := e.values(p)
+	return format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(format.DataPageHeader{
+		NumValues:               int32(p.entries()),
+		Encoding:                encoding,
+		DefinitionLevelEncoding: format.RLE,
+		RepetitionLevelEncoding: format.RLE,
+		Statistics:              format.Statistics{NullCount: int64(p.entries() - p.count)},
+	})}, b, err
+}
+
+func (e *encoder) dictionaryPage(highest int, signed bool) format.PageHeader {
+	e.body = append(e.body[:0], dictionary(highest, signed)...)
+	return format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(format.DictionaryPageHeader{
+		NumValues: int32(highest + 1),
+		Encoding:  format.Plain,
+	})}
+}
+
+func levelEncoding(highest byte) *rle.Encoding { return &rle.Encoding{BitWidth: bits.Len8(highest)} }
+
+func (e *encoder) levels(levels []byte, highest byte) (err error) {
+	e.scratch, err = levelEncoding(highest).EncodeLevels(e.scratch, levels)
+	e.body = append(binary.LittleEndian.AppendUint32(e.body, uint32(len(e.scratch))), e.scratch...)
+	return err
+}
+
+func (e *encoder) values(p *page) (encoding format.Encoding, b bounds, err error) {
+	if n := unsafecast.Slice[uint64](p.values); p.leaf.ID() == arrow.UINT64 && consecutive(n) {
+		e.body = encodeConsecutive(e.body, n[0], len(n))
+		return format.DeltaBinaryPacked, bounds{n[0], n[len(n)-1]}, nil
+	}
+	b, encoding = p.bounds(), format.DeltaBinaryPacked
+	integers := arrow.IsInteger(p.leaf.ID())
+	switch {
+	case p.narrow():
+		e.body = encodeIndices(e.body, p, highestIndex(b, p.signed()))
+		return format.RLEDictionary, b, nil
+	case integers && p.width == 4 && mostlyAscending(unsafecast.Slice[int32](p.values)):
+		e.scratch, err = parquet.DeltaBinaryPacked.EncodeInt32(e.scratch, unsafecast.Slice[int32](p.values))
+	case integers && p.width == 8 && mostlyAscending(unsafecast.Slice[int64](p.values)):
+		e.scratch, err = parquet.DeltaBinaryPacked.EncodeInt64(e.scratch, unsafecast.Slice[int64](p.values))
+	case p.leaf.ID() == arrow.STRING:
+		encoding = format.Plain
+		e.scratch, err = parquet.Plain.EncodeByteArray(e.scratch, p.values, p.offsets)
+	default:
+		e.body = append(e.body, p.values...)
+		return format.Plain, b, nil
+	}
+	e.body = append(e.body, e.scratch...)
+	return encoding, b, err
+}
+
+// frame appends e.body to dst, compressed and under its header. It also returns the size that
+// the page would have uncompressed.
+func (e *encoder) frame(dst []byte, header format.PageHeader) (_ []byte, uncompressed int64, err error) {
+	if e.scratch, err = codec.Encode(e.scratch, e.body); err != nil {
+		return nil, 0, err
+	}
+	header.UncompressedPageSize, header.CompressedPageSize = int32(len(e.body)), int32(len(e.scratch))
+	header.CRC = int32(crc32.ChecksumIEEE(e.scratch))
+	prefix, err := thrift.Marshal(protocol, &header)
+	return append(append(dst, prefix...), e.scratch...), int64(len(prefix) + len(e.body)), err
+}
