@@ -1,0 +1,101 @@
+package artifacts
+
+import (
+	"bufio"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"hash"
+	"path"
+	"strings"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/sieveline/sieveline/artifacts/bucket"
+	"github.com/sieveline/sieveline/artifacts/table"
+)
+
+// Attempt is one process's try at building an artifact. It writes under a prefix of its own, so
+// any number of attempts at one Ref can run at once. It is safe for concurrent use.
+type Attempt struct {
+	store  *Store
+	ref    Ref
+	folder string
+}
+
+// Attempt starts an attempt. It writes nothing yet.
+func (s *Store) Attempt(ref Ref) *Attempt {
+	return &Attempt{store: s, ref: ref, folder: path.Join(ref.folder(), randomHex(8))}
+}
+
+// FileWriter writes one file of a table. The file appears only when Close succeeds.
+type FileWriter struct {
+	table  *table.Writer
+	buffer *bufio.Writer
+	upload hashingUpload
+	file   File
+	done   bool
+}
+
+// Create starts a file of a table. Its name gets the suffix .parquet if it lacks it.
+func (a *Attempt) Create(ctx context.Context, tableName, fileName string, schema *arrow.Schema, footer map[string]string) (*FileWriter, error) {
+	if err := checkNames(a.ref.object(), tableName, fileName); err != nil {
+		return nil, err
+	}
+	if err := a.store.create(ctx); err != nil {
+		return nil, err
+	}
+	key := path.Join(a.folder, tableName, strings.TrimSuffix(fileName, ".parquet")+".parquet")
+	upload, err := a.store.bucket.Upload(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	w := &FileWriter{upload: hashingUpload{Upload: upload, hash: sha256.New()}, file: File{Path: key}}
+	w.buffer = bufio.NewWriterSize(&w.upload, 32<<10)
+	if w.table, err = table.NewWriter(w.buffer, schema, footer); err != nil {
+		upload.Abort()
+		return nil, fmt.Errorf("table %s: %w", tableName, err)
+	}
+	return w, nil
+}
+
+// Write appends a record's rows. It keeps no reference to the record.
+func (w *FileWriter) Write(record arrow.Record) error {
+	w.file.Rows += record.NumRows()
+	return w.table.Write(record)
+}
+
+// Close finishes the file and makes it durable.
+func (w *FileWriter) Close() (File, error) {
+	defer w.Abort()
+	if err := w.table.Close(); err != nil {
+		return File{}, err
+	}
+	if err := w.buffer.Flush(); err != nil {
+		return File{}, err
+	}
+	w.done = true
+	w.file.Bytes, w.file.SHA256 = w.upload.size, hex.EncodeToString(w.upload.hash.Sum(nil))
+	return w.file, w.upload.Close()
+}
+
+// Abort drops the file. After Close it does nothing, so it can be deferred.
+func (w *FileWriter) Abort() {
+	if !w.done {
+		w.done = true
+		w.upload.Abort()
+	}
+}
+
+type hashingUpload struct {
+	bucket.Upload
+	hash hash.Hash
+	size int64
+}
+
+func (u *hashingUpload) Write(p []byte) (int, error) {
+	u.hash.Write(p)
+	u.size += int64(len(p))
+	return u.Upload.Write(p)
+}
