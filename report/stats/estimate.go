@@ -1,0 +1,114 @@
+// Package stats holds the statistics behind Sieveline's tables: estimates with 95% intervals,
+// exact ROC analysis, and distances between distributions. An undefined value is NaN.
+package stats
+
+import "math"
+
+// z95 is the 97.5th percentile of the standard normal distribution.
+const z95 = 1.959963984540054
+
+// Estimate is a value with its 95% interval.
+type Estimate struct {
+	Value, Low, High float64
+}
+
+// Undefined is the estimate of something that the data do not define.
+func Undefined() Estimate { return Exact(math.NaN()) }
+
+// Exact is a value that has no interval.
+func Exact(value float64) Estimate { return Estimate{value, math.NaN(), math.NaN()} }
+
+// normal gives the interval of an estimate whose error is about normal.
+func normal(value, variance float64) Estimate {
+	half := z95 * math.Sqrt(max(variance, 0))
+	return Estimate{value, value - half, value + half}
+}
+
+// Within cuts the interval to the values that are possible.
+func (e Estimate) Within(low, high float64) Estimate {
+	return Estimate{e.Value, max(e.Low, low), min(e.High, high)}
+}
+
+// Rate is hits/trials with Wilson's interval, which keeps its coverage near 0 and 1.
+func Rate(hits, trials uint64) Estimate {
+	return wilson(float64(hits)/float64(trials), float64(trials))
+}
+
+func wilson(rate, trials float64) Estimate {
+	pull := z95 * z95 / trials
+	centre := (rate + pull/2) / (1 + pull)
+	half := math.Sqrt(pull*(rate*(1-rate)+pull/4)) / (1 + pull)
+	return Estimate{rate, min(rate, max(0, centre-half)), max(rate, min(1, centre+half))}
+}
+
+// WeightedRate is the rate of hits when a trial of class c counts weights[c]. The interval is
+// Wilson's, at the number of equal trials that would have the same variance.
+func WeightedRate(hits, trials []uint64, weights []float64) Estimate {
+	var hit, total, hitSquares, missSquares float64
+	for c, w := range weights {
+		hit, total = hit+w*float64(hits[c]), total+w*float64(trials[c])
+		hitSquares, missSquares = hitSquares+w*w*float64(hits[c]), missSquares+w*w*float64(trials[c]-hits[c])
+	}
+	rate := hit / total
+	if hitSquares == 0 || missSquares == 0 {
+		return wilson(rate, total*total/(hitSquares+missSquares))
+	}
+	return wilson(rate, total*total*rate*(1-rate)/(hitSquares*(1-rate)*(1-rate)+missSquares*rate*rate))
+}
+
+// F1 is the harmonic mean of precision and recall. It equals 2J/(1+J), where J is the rate of
+// true positives among them and the errors, so it takes its interval from J's.
+func F1(truePositives, errors uint64) Estimate {
+	j := Rate(truePositives, truePositives+errors)
+	value := 2 * float64(truePositives) / float64(2*truePositives+errors)
+	return Estimate{value, min(value, 2*j.Low/(1+j.Low)), max(value, 2*j.High/(1+j.High))}
+}
+
+// Moments accumulates a sample whose mean is wanted.
+type Moments struct {
+	Count        uint64
+	Sum, Squares float64
+}
+
+// Add takes in a value that occurs the given number of times.
+func (m *Moments) Add(value float64, times uint64) {
+	m.Count += times
+	m.Sum += value * float64(times)
+	m.Squares += value * value * float64(times)
+}
+
+// Plus returns the moments of both samples together.
+func (m Moments) Plus(other Moments) Moments {
+	return Moments{m.Count + other.Count, m.Sum + other.Sum, m.Squares + other.Squares}
+}
+
+// Without returns the moments of what is left when a part of the sample is taken out.
+func (m Moments) Without(part Moments) Moments {
+	return Moments{m.Count - part.Count, m.Sum - part.Sum, m.Squares - part.Squares}
+}
+
+func (m Moments) mean() float64 {
+	if m.Count == 0 {
+		return math.NaN()
+	}
+	return m.Sum / float64(m.Count)
+}
+
+func (m Moments) varianceOfMean() float64 {
+	if m.Count < 2 {
+		return math.NaN()
+	}
+	return (m.Squares - m.Sum*m.mean()) / float64(m.Count-1) / float64(m.Count)
+}
+
+// Mean estimates the mean.
+func (m Moments) Mean() Estimate { return normal(m.mean(), m.varianceOfMean()) }
+
+// Difference estimates the difference between the means of two independent samples.
+func Difference(a, b Moments) Estimate {
+	return normal(a.mean()-b.mean(), a.varianceOfMean()+b.varianceOfMean())
+}
+
+// Loss is the log-loss, in nats, of giving the true class a probability. It stops at 2^-52, as
+// scikit-learn does, so that one sure mistake does not make a mean infinite.
+func Loss(probability float64) float64 { return -math.Log(max(probability, 0x1p-52)) }
