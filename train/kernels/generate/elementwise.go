@@ -1,0 +1,30 @@
+package main
+
+import "github.com/sieveline/sieveline/train/kernels/generate/isa"
+
+var add = kernel{"add", "dst, a, b []float32", func(m *isa.Machine) {
+	dst, a, b := m.Pointer("dst"), m.Pointer("a"), m.Pointer("b")
+	m.Sweep(m.Len("dst"), []int{4, 1}, func(s isa.Span) {
+		sum := s.Read(a)
+		m.Add(sum, sum, s.Read(b))
+		s.Write(dst, sum)
+	})
+}}
+
+var rectify = kernel{"rectify", "x []float32", func(m *isa.Machine) {
+	x, zero := m.Pointer("x"), m.Constant(1, 0)
+	m.Sweep(m.Len("x"), []int{4, 1}, func(s isa.Span) {
+		v := s.Read(x)
+		m.Max(v, zero, v)
+		s.Write(x, v)
+	})
+}}
+
+var keepWherePositive = kernel{"keepWherePositive", "dst, x, gate []float32", func(m *isa.Machine) {
+	dst, x, gate := m.Pointer("dst"), m.Pointer("x"), m.Pointer("gate")
+	m.Sweep(m.Len("dst"), []int{4, 1}, func(s isa.Span) {
+		kept := s.Read(x)
+		m.KeepWherePositive(kept, s.Read(gate))
+		s.Write(dst, kept)
+	})
+}}

@@ -1,0 +1,102 @@
+package main
+
+import (
+	"math"
+
+	"github.com/sieveline/sieveline/train/kernels/generate/isa"
+)
+
+// The softmax runs down columns, so that each lane has its own maximum and sum
+// and nothing is ever reduced across a register.
+var (
+	softmaxColumns         = kernel{"softmaxColumns", "x []float32, rows, cols, stride int, scale float32", emitSoftmax}
+	softmaxColumnsBackward = kernel{
+		"softmaxColumnsBackward", "d, p []float32, rows, cols, stride int, scale float32", emitSoftmaxBackward,
+	}
+)
+
+func eachColumn(m *isa.Machine, body func(column)) {
+	stride := m.Bytes("stride")
+	m.WithoutDenormals(func() { columns(m, m.Arg("cols"), stride, body) })
+}
+
+func (c column) top(matrix string) isa.Reg { return c.enter(c.Pointer(matrix)) }
+
+func (c column) down(body func(rows int)) { c.Steps(c.Arg("rows"), []int{rowsAtOnce, 1}, body) }
+
+func emitSoftmax(m *isa.Machine) {
+	eachColumn(m, func(c column) {
+		greatest, sum := m.Constant(1, float32(math.Inf(-1))), m.Constant(1, 0)
+		m.Scope(func() {
+			from := c.top("x")
+			c.down(func(rows int) { m.Max(greatest, greatest, m.Fold(c.read(from, rows), 1, m.Max)) })
+		})
+		m.Scope(func() {
+			from, to := c.top("x"), c.top("x")
+			c.down(func(rows int) {
+				x := c.read(from, rows)
+				m.Sub(x, x, greatest)
+				m.Scope(func() { m.Mul(x, x, m.Scalar("scale")) })
+				exp2(m, x)
+				c.write(to, x)
+				m.Add(sum, sum, m.Fold(x, 1, m.Add))
+			})
+		})
+		m.Div(sum, m.Constant(1, 1), sum)
+		from, to := c.top("x"), c.top("x")
+		c.down(func(rows int) {
+			x := c.read(from, rows)
+			m.Mul(x, x, sum)
+			c.write(to, x)
+		})
+	})
+}
+
+// exp2Polynomial approximates 2^x on [-1/2, 1/2], highest power first. It is the fit of degree 5
+// with constant term 1 whose greatest relative error is least, at 9e-8.
+var exp2Polynomial = []float32{0.00132647313, 0.00967151275, 0.0555073373, 0.240222421, 0.693146978, 1}
+
+// exp2 replaces x ≤ 0 by 2^x, which is exactly zero from -126.5 down.
+func exp2(m *isa.Machine, x isa.Vec) {
+	const mantissaBits, exponentBias = 23, 127
+	m.Scope(func() {
+		power, fraction, constant := m.Vec(len(x)), m.Vec(len(x)), m.Vec(1)
+		m.Fill(constant, -exponentBias)
+		m.Max(x, constant, x)
+
+		// Adding 1.5 * 2^23 rounds x to an integer, which lands in the lowest bits.
+		m.Fill(constant, 3<<(mantissaBits-1)+exponentBias)
+		m.Add(power, x, constant)
+		m.Sub(fraction, power, constant)
+		m.Sub(fraction, x, fraction)
+		m.ShiftLeft(power, mantissaBits)
+
+		m.Fill(constant, exp2Polynomial[0])
+		m.Move(x, constant)
+		for _, coefficient := range exp2Polynomial[1:] {
+			m.Fill(constant, coefficient)
+			m.MulAdd(x, x, fraction, constant)
+		}
+		m.Mul(x, x, power)
+	})
+}
+
+func emitSoftmaxBackward(m *isa.Machine) {
+	scale := m.Scalar("scale")
+	eachColumn(m, func(c column) {
+		dot := m.Constant(rowsAtOnce, 0)
+		m.Scope(func() {
+			d, p := c.top("d"), c.top("p")
+			c.down(func(rows int) { m.MulAdd(dot[:rows], c.read(d, rows), c.read(p, rows), dot) })
+		})
+		dot = m.Fold(dot, 1, m.Add)
+		from, to, p := c.top("d"), c.top("d"), c.top("p")
+		c.down(func(rows int) {
+			d := c.read(from, rows)
+			m.Sub(d, d, dot)
+			m.Mul(d, d, c.read(p, rows))
+			m.Mul(d, d, scale)
+			c.write(to, d)
+		})
+	})
+}

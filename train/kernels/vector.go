@@ -1,0 +1,32 @@
+package kernels
+
+// Add is dst = a + b. Either may be dst.
+func (l Level) Add(dst, a, b []float32) { l.add(dst, a[:len(dst)], b[:len(dst)]) }
+
+func addPortable(dst, a, b []float32) {
+	for i := range dst {
+		dst[i] = a[i] + b[i]
+	}
+}
+
+// Rectify applies the ReLU in place. A NaN stays a NaN, so that a diverged training shows.
+func (l Level) Rectify(x []float32) { l.rectify(x) }
+
+func rectifyPortable(x []float32) {
+	for i, v := range x {
+		x[i] = max(v, 0)
+	}
+}
+
+// Gate is dst = x where gate is positive, and zero elsewhere. Either may be dst.
+func (l Level) Gate(dst, x, gate []float32) { l.keepWherePositive(dst, x[:len(dst)], gate[:len(dst)]) }
+
+func keepWherePositivePortable(dst, x, gate []float32) {
+	for i := range dst {
+		if gate[i] > 0 {
+			dst[i] = x[i]
+		} else {
+			dst[i] = 0
+		}
+	}
+}
