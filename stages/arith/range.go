@@ -4,7 +4,10 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
 )
+
+const twoTo64 = "18446744073709551616"
 
 // Range is a non-empty run of consecutive integers. Both ends are included, so that
 // a range written a..2^64 fits in 64 bits.
@@ -25,7 +28,7 @@ func (r Range) Contains(n uint64) bool {
 
 // String writes the range half-open, as pipeline files do.
 func (r Range) String() string {
-	end := "18446744073709551616"
+	end := twoTo64
 	if r.Last < math.MaxUint64 {
 		end = strconv.FormatUint(r.Last+1, 10)
 	}
@@ -35,4 +38,16 @@ func (r Range) String() string {
 // MarshalText implements encoding.TextMarshaler.
 func (r Range) MarshalText() ([]byte, error) {
 	return []byte(r.String()), nil
+}
+
+// UnmarshalText reads what MarshalText writes.
+func (r *Range) UnmarshalText(text []byte) (err error) {
+	first, end, _ := strings.Cut(string(text), "..")
+	r.Last = math.MaxUint64
+	if r.First, err = strconv.ParseUint(first, 10, 64); err != nil || end == twoTo64 {
+		return err
+	}
+	r.Last, err = strconv.ParseUint(end, 10, 64)
+	r.Last--
+	return err
 }

@@ -1,0 +1,146 @@
+package stages
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/sieveline/sieveline/artifacts/table"
+	"github.com/sieveline/sieveline/encoding"
+)
+
+var encodeKind = Kind{
+	Name: "encode", Version: 1,
+	Doc: "Adds the feature columns that a network reads.",
+	New: func() Stage { return &Encode{} },
+}
+
+// Encode copies its input and adds the columns of an encoding.
+type Encode struct {
+	Input    Input   `json:"input" required:"true" doc:"The stage with the integers."`
+	Encoding string  `json:"encoding" required:"true" doc:"sparse, residues or digits."`
+	Shape    []int   `json:"shape,omitempty" min:"1" max:"2^30" doc:"sparse: the sides [M, N, O] of the grid. Default: [150, 150, 150]."`
+	Origin   *uint64 `json:"origin,omitempty" doc:"sparse: the integer in the grid's first cell. Default: the first n."`
+	Moduli   Moduli  `json:"moduli,omitzero" doc:"residues: a list of moduli, or a choice of primes. Default: the first 100 primes."`
+	Base     int     `json:"base,omitempty" min:"2" max:"2^20" doc:"digits: the base. Default: 10."`
+	Digits   int     `json:"digits,omitempty" min:"1" max:"64" doc:"digits: how many to write. Default: as many as the input needs."`
+
+	scheme   encoding.Scheme
+	partRows int64
+}
+
+// Defaults implements Defaulter.
+func (e *Encode) Defaults() Stage {
+	switch {
+	case e.Encoding == "sparse":
+		return &Encode{Shape: []int{150, 150, 150}}
+	case e.Encoding == "residues" && e.Moduli.List == nil:
+		return &Encode{Moduli: Moduli{Primes: Rows{0, 100}}}
+	case e.Encoding == "digits":
+		return &Encode{Base: 10}
+	}
+	return &Encode{}
+}
+
+// Plan implements Stage.
+func (e *Encode) Plan(context.Context) (Plan, error) {
+	if err := e.checkSettings(); err != nil {
+		return Plan{}, err
+	}
+	descriptor := e.Input.Descriptor
+	if descriptor.Span == nil || descriptor.Encoding != nil {
+		return Plan{}, Blame("input", "stage %q holds no plain integers to encode", e.Input.Stage).
+			Advise("name the stage that makes the labels")
+	}
+	if err := e.fit(); err != nil {
+		return Plan{}, err
+	}
+	descriptor.Encoding = &e.scheme
+
+	fields := e.Input.Main().Schema.Fields()
+	for _, feature := range e.scheme.Features(descriptor.InputColumns()...) {
+		if _, taken := e.Input.Main().Column(feature.Name); taken {
+			return Plan{}, Blame("input", "stage %q already has a column %q", e.Input.Stage, feature.Name).
+				Advise("rename that column")
+		}
+		fields = append(fields, arrow.Field{Name: feature.Name, Type: arrow.PrimitiveTypes.Int32})
+	}
+	rows := e.Input.All()
+	e.partRows = partRows(rows, max(1<<17, (1<<23)/int64(len(fields))>>16<<16))
+	return Plan{
+		Layout: Layout{Tables: []Table{{Name: "encoded", Schema: arrow.NewSchema(fields, nil), Rows: rows.Len()}}, Descriptor: descriptor},
+		Parts:  rows.Parts(e.partRows), Size: rows.Len(), Unit: "rows",
+	}, nil
+}
+
+func (e *Encode) checkSettings() error {
+	if !slices.Contains(encoding.Kinds(), e.Encoding) {
+		return Blame("encoding", "there is no encoding %q", e.Encoding).Suggest(e.Encoding, encoding.Kinds())
+	}
+	for _, setting := range []struct {
+		name, encoding string
+		given          bool
+	}{
+		{"shape", "sparse", e.Shape != nil},
+		{"origin", "sparse", e.Origin != nil},
+		{"moduli", "residues", !e.Moduli.IsZero()},
+		{"base", "digits", e.Base != 0},
+		{"digits", "digits", e.Digits != 0},
+	} {
+		if setting.given && setting.encoding != e.Encoding {
+			return Blame(setting.name, "the %s encoding does not use this setting", e.Encoding).
+				Advise("remove it, or write encoding: %s", setting.encoding)
+		}
+	}
+	return nil
+}
+
+func (e *Encode) fit() error {
+	span := e.Input.Descriptor.Span
+	moduli, err := e.Moduli.resolve()
+	if err != nil {
+		return err
+	}
+	scheme := encoding.Scheme{Kind: e.Encoding, Shape: e.Shape, Moduli: moduli, Base: e.Base, Digits: e.Digits}
+	if e.Origin != nil {
+		scheme.Origin = *e.Origin
+	} else if e.Shape != nil {
+		scheme.Origin = span.First
+	}
+	e.scheme, err = scheme.Fit(span.First, span.Last)
+	if misfit, ok := errors.AsType[*encoding.Misfit](err); ok {
+		return (*Mistake)(misfit)
+	}
+	return err
+}
+
+// Run implements Stage.
+func (e *Encode) Run(ctx context.Context, part int, w *Work) error {
+	rows := e.Input.All().Part(part, e.partRows)
+	inputs := e.Input.Descriptor.InputColumns()
+	each := len(e.scheme.Features())
+	features := make([][]int32, each*len(inputs))
+	for batch, err := range e.Input.Open().Scan(ctx, rows.Lo, rows.Hi) {
+		if err != nil {
+			return err
+		}
+		columns := slices.Clone(batch.Columns())
+		for i := range features {
+			features[i] = slices.Grow(features[i][:0], int(batch.NumRows()))[:batch.NumRows()]
+		}
+		for i, name := range inputs {
+			integers := table.Values[uint64](batch.Column(batch.Schema().FieldIndices(name)[0]))
+			e.scheme.Encode(integers, features[i*each:][:each])
+		}
+		for _, feature := range features {
+			columns = append(columns, table.Array(feature))
+		}
+		if err := w.Write("encoded", columns...); err != nil {
+			return err
+		}
+		w.Advance(batch.NumRows())
+	}
+	return nil
+}

@@ -1,0 +1,166 @@
+package stages
+
+import (
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/sieveline/sieveline/artifacts"
+	"github.com/sieveline/sieveline/artifacts/table"
+)
+
+var update = flag.Bool("update", false, "write the golden files that are missing")
+
+// A harness runs stages against a store in a temporary folder.
+type harness struct {
+	testing.TB
+	store *artifacts.Store
+}
+
+func newHarness(t testing.TB) harness {
+	t.Helper()
+	store, err := artifacts.Open(t.Context(), t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return harness{t, store}
+}
+
+func (h harness) check(err error) {
+	h.Helper()
+	if err != nil {
+		h.Fatal(err)
+	}
+}
+
+// try runs a stage, last part first, and returns it as an input for others.
+func (h harness) try(stage Stage) (Input, error) {
+	output := Input{Stage: KindOf(stage).Name}
+	job, err := Start(h.Context(), h.store, stage, 1)
+	if err != nil {
+		return output, err
+	}
+	for part := job.Plan.Parts - 1; part >= 0; part-- {
+		if err := job.RunPart(h.Context(), part); err != nil {
+			return output, err
+		}
+	}
+	manifest, err := job.Commit(h.Context(), artifacts.Manifest{}, time.Now())
+	if err != nil {
+		return output, err
+	}
+	for _, written := range manifest.Tables {
+		if declared, _ := job.Plan.Table(written.Name); declared.Rows != UnknownRows && declared.Rows != written.Rows() {
+			return output, fmt.Errorf("table %s has %d rows, and the plan said %d", written.Name, written.Rows(), declared.Rows)
+		}
+	}
+	return output, output.Bind(h.store, manifest)
+}
+
+func (h harness) run(stage Stage) Input {
+	h.Helper()
+	output, err := h.try(stage)
+	h.check(err)
+	return output
+}
+
+// refuses demands a mistake whose setting, cause and hint together contain each text.
+func (h harness) refuses(stage Stage, texts ...string) {
+	h.Helper()
+	_, err := h.try(stage)
+	mistake, ok := errors.AsType[*Mistake](err)
+	if !ok {
+		h.Fatalf("got %v, want a mistake about %q", err, texts)
+	}
+	for _, text := range texts {
+		if message := mistake.Error() + "; " + mistake.Hint; !strings.Contains(message, text) {
+			h.Errorf("%q lacks %q", message, text)
+		}
+	}
+}
+
+// given stores a record as if a stage had written it.
+func (h harness) given(name string, descriptor Descriptor, record arrow.Record) Input {
+	h.Helper()
+	ref := artifacts.Ref{Kind: "given", Key: fmt.Sprintf("%p", record)[2:] + filepath.Base(h.TempDir()), Generation: 1}
+	writer, err := h.store.Attempt(ref).Create(h.Context(), name, "part-00000.parquet", record.Schema(), nil)
+	h.check(err)
+	h.check(writer.Write(record))
+	file, err := writer.Close()
+	h.check(err)
+	manifest, err := h.store.Commit(h.Context(), artifacts.Manifest{
+		Ref: ref, Descriptor: mustJSON(descriptor),
+		Tables: []artifacts.TableFiles{{Name: name, Columns: table.Columns(record.Schema()), Files: []artifacts.File{file}}},
+	})
+	h.check(err)
+	input := Input{Stage: name}
+	h.check(input.Bind(h.store, manifest))
+	return input
+}
+
+// rowsOf reads one table of an output into structs.
+func rowsOf[T any](h harness, output Input, name string) []T {
+	h.Helper()
+	rows, err := table.Rows[T](h.Context(), output.OpenTable(name))
+	h.check(err)
+	return rows
+}
+
+// golden runs a small stage and compares its output with the file kept for its kind's version.
+// An existing file is never rewritten: output that changes needs a new version.
+func (h harness) golden(stage Stage, variant string) {
+	h.Helper()
+	kind, got := KindOf(stage), h.dump(h.run(stage))
+	path := filepath.Join("testdata", "golden", fmt.Sprintf("%s-v%d-%s.txt", kind.Name, kind.Version, variant))
+	want, err := os.ReadFile(path)
+	if errors.Is(err, os.ErrNotExist) && *update {
+		h.check(os.MkdirAll(filepath.Dir(path), 0o755))
+		h.check(os.WriteFile(path, []byte(got), 0o644))
+		return
+	}
+	h.check(err)
+	separates := func(r rune) bool { return strings.ContainsRune(" \n,[]", r) }
+	gotWords, wantWords := strings.FieldsFunc(got, separates), strings.FieldsFunc(string(want), separates)
+	for i := range max(len(gotWords), len(wantWords)) {
+		if i >= len(gotWords) || i >= len(wantWords) || !sameWord(gotWords[i], wantWords[i]) {
+			h.Fatalf("the output differs from %s at word %d: raise the kind's version and run with -update\n%.2000s", path, i, got)
+		}
+	}
+}
+
+func (h harness) dump(output Input) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s\n", mustJSON(output.Descriptor))
+	for _, declared := range output.Tables {
+		fmt.Fprintf(&text, "\n%s %v\n", declared.Name, table.Columns(declared.Schema))
+		for batch, err := range output.OpenTable(declared.Name).Scan(h.Context(), 0, declared.Rows) {
+			h.check(err)
+			for row := range int(batch.NumRows()) {
+				values := make([]any, batch.NumCols())
+				for i, column := range batch.Columns() {
+					values[i] = column.GetOneForMarshal(row)
+				}
+				h.check(json.NewEncoder(&text).Encode(values))
+			}
+		}
+	}
+	return text.String()
+}
+
+// sameWord allows floats the differences that exist between processors.
+func sameWord(got, want string) bool {
+	x, errGot := strconv.ParseFloat(got, 64)
+	y, errWant := strconv.ParseFloat(want, 64)
+	isFloat := errGot == nil && errWant == nil && strings.ContainsAny(got+want, ".e")
+	return got == want || isFloat && math.Abs(x-y) <= 1e-4*max(1, math.Abs(y))
+}

@@ -1,0 +1,145 @@
+package stages
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/sieveline/sieveline/artifacts"
+	"github.com/sieveline/sieveline/artifacts/table"
+)
+
+// An Input is a setting that names another stage. The engine binds it to that stage's
+// layout before planning, and to its tables before running.
+type Input struct {
+	// Stage is the name in the pipeline file. It is for messages: names must not reach a table.
+	Stage string
+	// Label is "seed=2" or the like on an input gathered from a matrix. It is part of the key.
+	Label string
+	Layout
+
+	store    *artifacts.Store
+	manifest *artifacts.Manifest
+}
+
+// Bind points the input at a committed artifact.
+func (in *Input) Bind(store *artifacts.Store, manifest *artifacts.Manifest) error {
+	in.store, in.manifest, in.Layout = store, manifest, Layout{}
+	for _, t := range manifest.Tables {
+		in.Tables = append(in.Tables, Table{Name: t.Name, Schema: table.Schema(t.Columns), Rows: t.Rows()})
+	}
+	if err := json.Unmarshal(manifest.Descriptor, &in.Descriptor); err != nil {
+		return fmt.Errorf("reading the descriptor of %s: %w", in.Stage, err)
+	}
+	return nil
+}
+
+// Exists reports whether the input's tables can be read yet.
+func (in *Input) Exists() bool {
+	return in.manifest != nil
+}
+
+// Main returns the layout of the input's first table.
+func (in *Input) Main() Table {
+	return in.Tables[0]
+}
+
+// Open opens the input's first table.
+func (in *Input) Open() *table.Table {
+	return in.OpenTable(in.Main().Name)
+}
+
+// OpenTable opens one of the input's tables, whose presence Plan has checked.
+func (in *Input) OpenTable(name string) *table.Table {
+	for _, t := range in.manifest.Tables {
+		if t.Name == name {
+			return in.store.OpenTable(in.manifest.Ref, t)
+		}
+	}
+	panic("stages: no table " + name + " in " + in.Stage)
+}
+
+// Need returns a column of the input's first table, or blames the setting for its absence.
+func (in *Input) Need(setting, column string) (arrow.Field, error) {
+	field, ok := in.Main().Column(column)
+	if !ok {
+		return field, Blame(setting, "stage %q has no column %q", in.Stage, column).Suggest(column, in.Main().Columns())
+	}
+	return field, nil
+}
+
+// NeedPredictions returns the model behind the input, which must be a predict stage.
+func (in *Input) NeedPredictions(setting string) (*Model, error) {
+	if _, ok := in.Main().Column("predicted"); !ok || in.Descriptor.Model == nil {
+		return nil, Blame(setting, "stage %q holds no predictions", in.Stage).Advise("name a stage of kind predict")
+	}
+	return in.Descriptor.Model, nil
+}
+
+// MarshalText writes the input as a pipeline file does.
+func (in Input) MarshalText() ([]byte, error) {
+	return []byte(in.Stage), nil
+}
+
+// Rows is a half-open run of positions in a table. The zero value means every row.
+type Rows struct {
+	Lo, Hi int64
+}
+
+// Len returns the number of rows, or UnknownRows.
+func (r Rows) Len() int64 {
+	return r.Hi - r.Lo
+}
+
+func (r Rows) String() string {
+	return fmt.Sprintf("%d..%d", r.Lo, r.Hi)
+}
+
+// MarshalText implements encoding.TextMarshaler.
+func (r Rows) MarshalText() ([]byte, error) {
+	return []byte(r.String()), nil
+}
+
+// Parts returns how many parts of the given size cover the rows.
+func (r Rows) Parts(size int64) int {
+	return int((max(r.Len(), 0) + size - 1) / size)
+}
+
+// Part returns the rows of one such part.
+func (r Rows) Part(part int, size int64) Rows {
+	lo := r.Lo + int64(part)*size
+	return Rows{lo, min(lo+size, r.Hi)}
+}
+
+// All returns every row of the input's first table.
+func (in *Input) All() Rows {
+	return Rows{0, in.Main().Rows}
+}
+
+// Select resolves a setting that counts rows of the input, and checks that they exist.
+func (in *Input) Select(setting string, rows Rows) (Rows, error) {
+	all := in.All()
+	if rows == (Rows{}) {
+		return all, nil
+	}
+	if all.Hi == UnknownRows || rows.Hi <= all.Hi {
+		return rows, nil
+	}
+	hints := []string{fmt.Sprintf("choose rows within %s, or make that table longer", all)}
+	if span := in.Descriptor.Span; span != nil && span.First > 0 {
+		hints = append(hints, "rows count positions from 0, not values of n")
+	}
+	return rows, Blame(setting, "rows %s lie outside stage %q, which has %d rows", rows, in.Stage, all.Hi).
+		Advise("%s", strings.Join(hints, "; "))
+}
+
+// partRows returns the usual size of a part, doubled as often as it takes to keep a very
+// long table to a few thousand files.
+func partRows(rows Rows, usual int64) int64 {
+	for rows.Parts(usual) > 4096 {
+		usual *= 2
+	}
+	return usual
+}

@@ -1,0 +1,81 @@
+package stages
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"reflect"
+)
+
+// An Identity is everything that decides a stage's output.
+type Identity struct {
+	Kind    string `json:"kind"`
+	Version int    `json:"version"`
+	// Settings holds those that differ from their defaults, so a new setting empties no cache.
+	Settings json.RawMessage `json:"settings"`
+	// Inputs maps each input setting to a hash of its content.
+	Inputs map[string]string `json:"inputs"`
+}
+
+// Identify returns the identity of a stage, given the content hash of each of its inputs
+// in the order of [InputsOf].
+func Identify(stage Stage, contents []string) Identity {
+	kind := KindOf(stage)
+	identity := Identity{Kind: kind.Name, Version: kind.Version, Inputs: map[string]string{}}
+	changed := difference(asTree(stage), asTree(DefaultsOf(stage)))
+	for i, input := range InputsOf(stage) {
+		delete(changed, input.Setting())
+		identity.Inputs[input.Key()] = contents[i]
+	}
+	identity.Settings = mustJSON(changed)
+	return identity
+}
+
+// Key hashes the identity.
+func (id Identity) Key() string {
+	sum := sha256.Sum256(mustJSON(id))
+	return hex.EncodeToString(sum[:12])
+}
+
+// difference keeps the settings that are not at their defaults. A "kind" always stays,
+// because it decides what the defaults are.
+func difference(settings, defaults map[string]any) map[string]any {
+	changed := map[string]any{}
+	for name, value := range settings {
+		group, isGroup := value.(map[string]any)
+		defaultGroup, hasGroup := defaults[name].(map[string]any)
+		if isGroup && hasGroup {
+			if inner := difference(group, defaultGroup); len(inner) > 0 {
+				changed[name] = inner
+			}
+		} else if name == "kind" || !reflect.DeepEqual(value, defaults[name]) {
+			changed[name] = value
+		}
+	}
+	for name := range defaults {
+		if _, present := settings[name]; !present {
+			changed[name] = nil
+		}
+	}
+	return changed
+}
+
+func asTree(stage Stage) map[string]any {
+	decoder := json.NewDecoder(bytes.NewReader(mustJSON(stage)))
+	decoder.UseNumber()
+	var tree map[string]any
+	if err := decoder.Decode(&tree); err != nil {
+		panic(err)
+	}
+	return tree
+}
+
+// mustJSON marshals settings and descriptors, which hold only finite numbers.
+func mustJSON(value any) json.RawMessage {
+	text, err := json.Marshal(value)
+	if err != nil {
+		panic(err)
+	}
+	return text
+}

@@ -1,0 +1,6 @@
+package stages
+
+// kinds is the registry, in the order in which the reference lists it.
+var kinds = []Kind{
+	encodeKind,
+}

@@ -1,0 +1,80 @@
+package stages
+
+import (
+	"fmt"
+	"reflect"
+	"strings"
+)
+
+// A Setting is one field of a stage, or of a group of settings inside one. Its tags are:
+//
+//	json:"name"       its name in the file; add omitempty or omitzero where zero means unset
+//	doc:"…"           its entry in the reference
+//	required:"true"   the file must give it
+//	min:"1" max:"9"   the bounds of a number, or of each number in a list
+//	oneof:"a b"       the values that a text may take
+//	short:"scalar"    it takes the value when the file gives a scalar in place of its group
+//	short:"list"      the same for a list
+//
+// Settings may be booleans, integers, floats, text, [Input], [Rows], arith.Range, a [Variant],
+// and lists, maps, pointers and structs of those.
+type Setting struct {
+	Name  string
+	Tag   reflect.StructTag
+	Value reflect.Value
+}
+
+// A Variant is a group of settings whose fields depend on its "kind".
+type Variant interface {
+	Kinds() []string
+	// Choose makes the variant one of that kind and returns a pointer to its settings,
+	// which hold their defaults unless it was of that kind already.
+	Choose(kind string) any
+}
+
+// SettingsOf lists the settings of a struct.
+func SettingsOf(group reflect.Value) []Setting {
+	var settings []Setting
+	for _, field := range reflect.VisibleFields(group.Type()) {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if field.IsExported() && name != "" && name != "-" {
+			settings = append(settings, Setting{name, field.Tag, group.FieldByIndex(field.Index)})
+		}
+	}
+	return settings
+}
+
+// An InputSetting is an input with its place in the settings, such as "model" or "inputs[1]".
+type InputSetting struct {
+	Path string
+	*Input
+}
+
+// Setting returns the path without a position in a list.
+func (s InputSetting) Setting() string {
+	name, _, _ := strings.Cut(s.Path, "[")
+	return name
+}
+
+// Key names the input in an [Identity].
+func (s InputSetting) Key() string {
+	return strings.TrimSpace(s.Path + " " + s.Label)
+}
+
+// InputsOf lists the inputs that a stage has been given.
+func InputsOf(stage Stage) []InputSetting {
+	var inputs []InputSetting
+	for _, setting := range SettingsOf(reflect.ValueOf(stage).Elem()) {
+		switch value := setting.Value.Addr().Interface().(type) {
+		case *Input:
+			if value.Stage != "" {
+				inputs = append(inputs, InputSetting{setting.Name, value})
+			}
+		case *[]Input:
+			for i := range *value {
+				inputs = append(inputs, InputSetting{fmt.Sprintf("%s[%d]", setting.Name, i), &(*value)[i]})
+			}
+		}
+	}
+	return inputs
+}

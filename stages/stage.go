@@ -1,0 +1,108 @@
+// Package stages holds the kinds of stage that a pipeline is made of, one to a file,
+// and the contract that they share.
+package stages
+
+import (
+	"context"
+	"reflect"
+	"slices"
+)
+
+// A Stage is a kind's settings and the work that they describe.
+//
+// It is a pointer to a struct whose exported fields are the settings, tagged as
+// described at [Setting]. Fields of type [Input] or []Input name other stages.
+type Stage interface {
+	// Plan checks the settings against the inputs and declares the outputs. It is called
+	// before any stage has run, when only the inputs' layouts are known, and again on a
+	// fresh copy once their tables exist. It may keep what it derives in unexported fields.
+	Plan(ctx context.Context) (Plan, error)
+	// Run does one part. Parts run concurrently, in any order and in any process.
+	Run(ctx context.Context, part int, w *Work) error
+}
+
+// A Combiner is a stage with a last step that follows all of its parts.
+type Combiner interface {
+	Combine(ctx context.Context, w *Work) error
+}
+
+// A Defaulter is a stage whose defaults depend on some of its settings.
+type Defaulter interface {
+	// Defaults returns a new stage with the defaults that go with this one's choices.
+	Defaults() Stage
+}
+
+// A Gatherer is a stage that can take its input from several cases of a matrix.
+type Gatherer interface {
+	// GathersAcross names the param, or is empty. The stage then reads one table from every
+	// case that differs from its own in that param alone.
+	GathersAcross() string
+	// Gather replaces the stage's inputs with one for each such case, in the matrix's order.
+	// The engine has filled in each one's Stage and Label.
+	Gather(inputs []Input)
+}
+
+// A Plan is what a stage will write and how its work divides.
+type Plan struct {
+	Layout
+	// Parts follows from the settings and the inputs, never from the number of cores.
+	Parts int
+	// Size is the sum of what the parts pass to [Work.Advance], counted in Unit.
+	Size int64
+	Unit string
+}
+
+// MaxParts is the most parts that a stage may have. It keeps their names in order.
+const MaxParts = 99_999
+
+// Check plans a stage, and refuses one that is too large to run.
+func Check(ctx context.Context, stage Stage) (Plan, error) {
+	plan, err := stage.Plan(ctx)
+	if err == nil && plan.Parts > MaxParts {
+		err = Blame("", "the stage would have %d parts, and the most is %d", plan.Parts, MaxParts).Advise("split it into several stages")
+	}
+	return plan, err
+}
+
+// A Kind is one entry of the registry.
+type Kind struct {
+	Name string
+	// Version is part of every key. Raise it when the output or a default changes.
+	Version int
+	Doc     string
+	// OnDevice marks a kind whose work runs on the chosen device.
+	OnDevice bool
+	// New returns a stage with the default settings.
+	New func() Stage
+}
+
+// Kinds lists every kind of stage.
+func Kinds() []Kind {
+	return slices.Clone(kinds)
+}
+
+// KindNamed finds a kind by its name.
+func KindNamed(name string) (Kind, bool) {
+	return findKind(func(k Kind) bool { return k.Name == name })
+}
+
+// KindOf returns the kind of a stage.
+func KindOf(stage Stage) Kind {
+	kind, _ := findKind(func(k Kind) bool { return reflect.TypeOf(k.New()) == reflect.TypeOf(stage) })
+	return kind
+}
+
+func findKind(match func(Kind) bool) (Kind, bool) {
+	if i := slices.IndexFunc(kinds, match); i >= 0 {
+		return kinds[i], true
+	}
+	return Kind{}, false
+}
+
+// DefaultsOf returns a new stage of the same kind with the defaults that apply to this one.
+func DefaultsOf(stage Stage) Stage {
+	if defaulter, ok := stage.(Defaulter); ok {
+		return defaulter.Defaults()
+	}
+	return KindOf(stage).New()
+}

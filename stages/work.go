@@ -1,0 +1,117 @@
+package stages
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+
+	"github.com/sieveline/sieveline/artifacts"
+	"github.com/sieveline/sieveline/artifacts/table"
+)
+
+// Work is where one part, or the combining step, writes. It is for one goroutine.
+//
+// A table is the concatenation of what the parts wrote, in order, then what Combine wrote.
+type Work struct {
+	ctx     context.Context
+	job     *Job
+	name    string
+	writers map[string]*artifacts.FileWriter
+	result  any
+}
+
+// Write appends rows to a table, given one array for each of its columns.
+func (w *Work) Write(name string, columns ...arrow.Array) error {
+	declared, _ := w.job.Plan.Table(name)
+	return w.WriteRecord(name, array.NewRecord(declared.Schema, columns, int64(columns[0].Len())))
+}
+
+// WriteRows appends structs to a table that was declared with table.SchemaOf.
+func WriteRows[T any](w *Work, name string, rows []T) error {
+	return w.WriteRecord(name, table.Record(rows))
+}
+
+// WriteRecord appends a record batch to a table. It fails once the run is interrupted.
+func (w *Work) WriteRecord(name string, record arrow.Record) error {
+	writer, err := w.writer(name)
+	if err != nil {
+		return err
+	}
+	return writer.Write(record)
+}
+
+func (w *Work) writer(name string) (*artifacts.FileWriter, error) {
+	if err := w.ctx.Err(); err != nil {
+		return nil, err
+	}
+	if writer, ok := w.writers[name]; ok {
+		return writer, nil
+	}
+	declared, _ := w.job.Plan.Table(name)
+	writer, err := w.job.attempt.Create(w.ctx, name, w.name+".parquet", declared.Schema, w.job.footer())
+	if err == nil {
+		w.writers[name] = writer
+	}
+	return writer, err
+}
+
+// Advance reports progress, in the plan's unit.
+func (w *Work) Advance(amount int64) {
+	w.job.Meter.Advance(amount)
+}
+
+// Restore reports the progress that a checkpoint held.
+func (w *Work) Restore(amount int64) {
+	w.job.Meter.Restore(amount)
+}
+
+// Threads says how many threads this part may use right now. Results must not depend on it.
+func (w *Work) Threads() int {
+	return w.job.Threads()
+}
+
+// Return hands a small JSON value from a part to Combine.
+func (w *Work) Return(result any) {
+	w.result = result
+}
+
+// Results gives Combine what each part returned, in order.
+func Results[T any](w *Work) ([]T, error) {
+	results := make([]T, w.job.Plan.Parts)
+	for part := range results {
+		if err := json.Unmarshal(w.job.receipt(partName(part)).State, &results[part]); err != nil {
+			return nil, fmt.Errorf("reading the result of part %d: %w", part, err)
+		}
+	}
+	return results, nil
+}
+
+// Written gives Combine what one part wrote to a table, which may be nothing.
+func (w *Work) Written(part int, name string) *table.Table {
+	return w.job.open(name, w.job.receipt(partName(part)))
+}
+
+// record closes the files and stores the receipt that makes them count.
+func (w *Work) record() (artifacts.Receipt, error) {
+	receipt := artifacts.Receipt{Name: w.name, Files: map[string]artifacts.File{}}
+	var err error
+	if receipt.State, err = json.Marshal(w.result); err != nil {
+		return receipt, err
+	}
+	for name, writer := range w.writers {
+		delete(w.writers, name)
+		if receipt.Files[name], err = writer.Close(); err != nil {
+			return receipt, err
+		}
+	}
+	return w.job.attempt.Record(w.ctx, receipt)
+}
+
+func (w *Work) abort() {
+	for _, writer := range w.writers {
+		writer.Abort()
+	}
+}
