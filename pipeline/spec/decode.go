@@ -1,0 +1,148 @@
+package spec
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/sieveline/sieveline/stages"
+	"github.com/sieveline/sieveline/stages/arith"
+)
+
+// decode stores a node in a setting, over its default. See stages.Setting for the tags.
+func decode(n *node, path string, tag reflect.StructTag, into reflect.Value) error {
+	switch n.shape {
+	case null:
+		return nil
+	case blank:
+		return n.at.fail(path, "the value is missing").advise("give one after the colon, or remove the line")
+	}
+	switch target := into.Addr().Interface().(type) {
+	case *stages.Input:
+		target.Stage = n.text
+		return n.expect(scalar, path, "the name of a stage")
+	case *stages.Rows:
+		return decodeRows(n, path, target)
+	case *arith.Range:
+		return decodeRange(n, path, target)
+	case stages.Variant:
+		return decodeVariant(n, path, target)
+	}
+	switch into.Kind() {
+	case reflect.Pointer:
+		if into.IsNil() {
+			into.Set(reflect.New(into.Type().Elem()))
+		}
+		return decode(n, path, tag, into.Elem())
+	case reflect.Struct:
+		return decodeStruct(n, path, into)
+	case reflect.Slice:
+		return decodeList(n, path, tag, into)
+	case reflect.Map:
+		return decodeMap(n, path, tag, into)
+	}
+	return decodeScalar(n, path, tag, into)
+}
+
+// decodeList takes a lone value for a list of one.
+func decodeList(n *node, path string, tag reflect.StructTag, into reflect.Value) error {
+	items := n.items
+	if n.shape != list {
+		items = []*node{n}
+	}
+	into.Set(reflect.MakeSlice(into.Type(), len(items), len(items)))
+	for i, item := range items {
+		itemPath := fmt.Sprintf("%s[%d]", path, i)
+		if item.shape == null {
+			return item.at.fail(itemPath, "the item is null").advise("give it a value, or remove it")
+		}
+		if err := decode(item, itemPath, tag, into.Index(i)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func decodeMap(n *node, path string, tag reflect.StructTag, into reflect.Value) error {
+	if err := n.expect(group, path, "a map such as {name: value}"); err != nil {
+		return err
+	}
+	into.Set(reflect.MakeMap(into.Type()))
+	for i, key := range n.keys {
+		value := reflect.New(into.Type().Elem()).Elem()
+		if err := decode(n.items[i], join(path, key.text), tag, value); err != nil {
+			return err
+		}
+		into.SetMapIndex(reflect.ValueOf(key.text), value)
+	}
+	return nil
+}
+
+// decodeStruct passes over the keys named in others, which the caller reads.
+func decodeStruct(n *node, path string, into reflect.Value, others ...string) error {
+	settings := stages.SettingsOf(into)
+	n = n.asGroup(n.at)
+	given := map[string]bool{}
+	for i, key := range n.keys {
+		if slices.Contains(others, key.text) {
+			continue
+		}
+		setting, err := findSetting(settings, key, n.items[i], path)
+		if err != nil {
+			return err
+		}
+		settingPath := path
+		if key.text != shorthand {
+			settingPath = join(path, key.text)
+		}
+		if err := decode(n.items[i], settingPath, setting.Tag, setting.Value); err != nil {
+			return err
+		}
+		given[setting.Name] = n.items[i].shape != null
+	}
+	for _, setting := range settings {
+		if setting.Tag.Get("required") == "true" && !given[setting.Name] {
+			return n.at.fail(path, "%q is missing", setting.Name).advise("add it. %s", setting.Tag.Get("doc"))
+		}
+	}
+	return nil
+}
+
+func findSetting(settings []stages.Setting, key, value *node, path string) (stages.Setting, error) {
+	short := map[shape]string{scalar: "scalar", list: "list"}[value.shape]
+	var names []string
+	for _, setting := range settings {
+		if setting.Name == key.text || key.text == shorthand && setting.Tag.Get("short") == short {
+			return setting, nil
+		}
+		names = append(names, setting.Name)
+	}
+	if key.text == shorthand {
+		return stages.Setting{}, value.at.fail(path, "found %s", value).advise("write a map with keys from %v", names)
+	}
+	return stages.Setting{}, key.at.fail(path, "there is no setting %s", key).advise("remove it").suggest(key.text, names)
+}
+
+func decodeVariant(n *node, path string, variant stages.Variant) error {
+	n = n.asGroup(n.at)
+	kind, err := kindOf(n, path, variant.Kinds())
+	if err != nil {
+		return err
+	}
+	return decodeStruct(n, path, reflect.ValueOf(variant.Choose(kind)).Elem(), "kind", shorthand)
+}
+
+// kindOf reads the "kind" of a group.
+func kindOf(n *node, path string, kinds []string) (string, error) {
+	kind := n.get("kind")
+	if kind == nil {
+		kind = n.get(shorthand)
+	}
+	if kind == nil {
+		return "", n.at.fail(path, `"kind" is missing`).suggest("", kinds)
+	}
+	if !slices.Contains(kinds, kind.text) {
+		return "", kind.at.fail(path, "there is no kind %s", kind).suggest(kind.text, kinds)
+	}
+	return kind.text, nil
+}

@@ -1,0 +1,56 @@
+package spec
+
+import (
+	"fmt"
+
+	"github.com/sieveline/sieveline/stages"
+)
+
+// A Place is a line of a pipeline file, or a flag, which has no line.
+type Place struct {
+	Source string
+	Line   int
+}
+
+func (p Place) String() string {
+	if p.Line == 0 {
+		return p.Source
+	}
+	return fmt.Sprintf("%s:%d", p.Source, p.Line)
+}
+
+// An Error is a mistake together with the place where it was made.
+type Error struct {
+	Place Place
+	*stages.Mistake
+}
+
+func (e *Error) Error() string {
+	return fmt.Sprintf("%s: %s", e.Place, e.Mistake)
+}
+
+func (e *Error) Unwrap() error {
+	return e.Mistake
+}
+
+// fail makes an error about the setting with the given path.
+func (p Place) fail(path, format string, args ...any) *Error {
+	return &Error{p, stages.Blame(path, format, args...)}
+}
+
+func (e *Error) advise(format string, args ...any) *Error {
+	e.Mistake = e.Advise(format, args...)
+	return e
+}
+
+func (e *Error) suggest(given string, valid []string) *Error {
+	e.Mistake = e.Suggest(given, valid)
+	return e
+}
+
+func join(path, name string) string {
+	if path == "" || name == "" {
+		return path + name
+	}
+	return path + "." + name
+}

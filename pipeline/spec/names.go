@@ -1,0 +1,42 @@
+package spec
+
+import (
+	"strings"
+	"unicode"
+)
+
+const maxNameBytes = 100
+
+// checkName vets a pipeline's or a stage's name, which becomes a folder and part of a glob.
+// An equals sign would make query engines read that folder as a column.
+func checkName(name *node, path, alsoForbidden string) error {
+	forbidden := `/\*?[]{}=$` + alsoForbidden
+	bad := func(r rune) bool { return strings.ContainsRune(forbidden, r) || !unicode.IsPrint(r) }
+	text := name.text
+	if text == "" || len(text) > maxNameBytes || text[0] == '.' || text != strings.TrimSpace(text) || strings.ContainsFunc(text, bad) {
+		return name.at.fail(path, "%s cannot be a name, since names become folders", name).
+			advise("use at most %d bytes, with no dot at the start and none of %s", maxNameBytes, forbidden)
+	}
+	return nil
+}
+
+func checkParamName(name *node) error {
+	if !paramName.MatchString(name.text) {
+		return name.at.fail("params", "%s cannot name a param", name).
+			advise("use letters, digits and underscores, and start with a letter")
+	}
+	return nil
+}
+
+// checkDistinct refuses names that SQL and some file systems cannot tell apart.
+func checkDistinct(names []*node, path string) error {
+	seen := map[string]*node{}
+	for _, name := range names {
+		folded := strings.ToLower(name.text)
+		if other, clash := seen[folded]; clash && other.text != name.text {
+			return name.at.fail(path, "%s differs from %s only in letter case", name, other).advise("rename one of them")
+		}
+		seen[folded] = name
+	}
+	return nil
+}

@@ -1,0 +1,99 @@
+package spec
+
+import (
+	"fmt"
+	"slices"
+)
+
+type shape int
+
+const (
+	scalar shape = iota
+	list
+	group
+	// null is an explicit null, which stands for the default.
+	null
+	// blank is a key with nothing after it.
+	blank
+)
+
+// A node is a value of a pipeline file. Nodes are shared and never changed.
+type node struct {
+	shape shape
+	at    Place
+	// text is a scalar as text, and formula the same scalar with its params in brackets.
+	text, formula string
+	// literal marks a scalar that YAML takes for text or a date, whatever it looks like.
+	literal bool
+	// items holds a list's items or a group's values, and keys the names of the latter.
+	items, keys []*node
+}
+
+func (n *node) get(name string) *node {
+	if i := n.index(name); i >= 0 {
+		return n.items[i]
+	}
+	return nil
+}
+
+func (n *node) index(name string) int {
+	return slices.IndexFunc(n.keys, func(key *node) bool { return key.text == name })
+}
+
+func (n *node) names() []string {
+	names := make([]string, len(n.keys))
+	for i, key := range n.keys {
+		names[i] = key.text
+	}
+	return names
+}
+
+// with returns a group that has the value at the path of names.
+func (n *node) with(path []string, value *node) *node {
+	if len(path) == 0 {
+		return value
+	}
+	changed := n.asGroup(value.at)
+	key := &node{text: path[0], at: value.at}
+	if i := changed.index(path[0]); i >= 0 {
+		changed.items[i] = changed.items[i].with(path[1:], value)
+	} else {
+		changed.keys = append(changed.keys, key)
+		changed.items = append(changed.items, (&node{shape: null}).with(path[1:], value))
+	}
+	return changed
+}
+
+// shorthand is the key under which asGroup keeps a value that was written in place of a group.
+const shorthand = "\x00"
+
+// asGroup returns a copy of a group, or a group that holds this value as its shorthand.
+func (n *node) asGroup(at Place) *node {
+	switch n.shape {
+	case group:
+		return &node{shape: group, at: n.at, keys: slices.Clone(n.keys), items: slices.Clone(n.items)}
+	case scalar, list:
+		return &node{shape: group, at: n.at, keys: []*node{{text: shorthand, at: n.at}}, items: []*node{n}}
+	}
+	return &node{shape: group, at: at}
+}
+
+// String describes the node in an error.
+func (n *node) String() string {
+	switch n.shape {
+	case scalar:
+		return fmt.Sprintf("%.60q", n.text)
+	case list:
+		return "a list"
+	case group:
+		return "a map"
+	}
+	return "nothing"
+}
+
+func (n *node) expect(want shape, path, what string) error {
+	if n.shape != want {
+		return n.at.fail(path, "found %s", n).advise("write %s", what)
+	}
+	return nil
+}

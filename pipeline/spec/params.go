@@ -1,0 +1,187 @@
+package spec
+
+import (
+	"encoding/json"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var (
+	paramName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+	// reference matches $name, ${name} and the escape $$.
+	reference = regexp.MustCompile(`\$(?:([A-Za-z_][A-Za-z0-9_]*)|\{([^}]*)\}|\$)`)
+)
+
+// params resolves references for one case.
+type params struct {
+	declared map[string]*node
+	resolved map[string]resolvedParam
+	// trail holds the params being resolved, outermost first.
+	trail []string
+	// size counts the values produced, as if shared ones were copied.
+	size int
+	// used collects the names that were referred to.
+	used map[string]bool
+}
+
+type resolvedParam struct {
+	value *node
+	size  int
+}
+
+func newParams(declared map[string]*node, used map[string]bool) *params {
+	return &params{declared: declared, resolved: map[string]resolvedParam{}, used: used}
+}
+
+// lookup returns a param's value, with numbers and ranges in their plain spelling.
+func (p *params) lookup(name string, at Place) (*node, error) {
+	if known, ok := p.resolved[name]; ok {
+		return known.value, p.spend(known.size, at)
+	}
+	declared, ok := p.declared[name]
+	if !ok {
+		return nil, at.fail("", "there is no param %q", name).advise("declare it under params, or write $$ for a dollar sign").
+			suggest(name, slices.Sorted(maps.Keys(p.declared)))
+	}
+	if i := slices.Index(p.trail, name); i >= 0 {
+		return nil, at.fail("params", "params refer to each other in a circle: %s → %s", strings.Join(p.trail[i:], " → "), name).
+			advise("give one of them a plain value")
+	}
+	if len(p.trail) > maxDepth {
+		return nil, at.fail("params", "params refer to each other more than %d deep", maxDepth).advise("shorten the chain")
+	}
+	before := p.size
+	p.trail = append(p.trail, name)
+	value, err := p.substitute(declared)
+	p.trail = p.trail[:len(p.trail)-1]
+	if err != nil {
+		return nil, err
+	}
+	value = normalised(value)
+	p.resolved[name] = resolvedParam{value, p.size - before}
+	return value, nil
+}
+
+func (p *params) spend(values int, at Place) error {
+	if p.size += values; p.size > 2*maxValues {
+		return at.fail("", "the file holds more than %d values once its params are expanded", maxValues).
+			advise("use fewer params inside params")
+	}
+	return nil
+}
+
+// substitute returns the node with every reference replaced, or the same node if it has none.
+func (p *params) substitute(n *node) (*node, error) {
+	if err := p.spend(1+len(n.text)/64, n.at); err != nil {
+		return nil, err
+	}
+	if n.shape == scalar && strings.Contains(n.text, "$") {
+		return p.substituteScalar(n)
+	}
+	changed := n
+	for i, item := range n.items {
+		replaced, err := p.substitute(item)
+		if err != nil {
+			return nil, err
+		}
+		if replaced != item {
+			if changed == n {
+				changed = &node{shape: n.shape, at: n.at, keys: n.keys, items: slices.Clone(n.items)}
+			}
+			changed.items[i] = replaced
+		}
+	}
+	return changed, nil
+}
+
+func (p *params) substituteScalar(n *node) (*node, error) {
+	var text, formula strings.Builder
+	end := 0
+	for _, span := range reference.FindAllStringIndex(n.text, -1) {
+		before, written := n.text[end:span[0]], n.text[span[0]:span[1]]
+		end = span[1]
+		value := &node{text: "$"}
+		if written != "$$" {
+			name := strings.Trim(written, "${}")
+			p.used[name] = true
+			var err error
+			if value, err = p.lookup(name, n.at); err != nil || written == n.text {
+				return value, err
+			}
+			if value.shape != scalar {
+				return nil, n.at.fail("", "%s is %s and cannot be part of %s", written, value, n).advise("use it on its own")
+			}
+		}
+		text.WriteString(before + value.text)
+		formula.WriteString(before + "(" + value.formula + ")")
+		if formula.Len() > maxTextBytes {
+			return nil, n.at.fail("", "a value is longer than %d bytes once its params are expanded", maxTextBytes).advise("shorten it")
+		}
+	}
+	return &node{at: n.at, text: text.String() + n.text[end:], formula: formula.String() + n.text[end:]}, nil
+}
+
+var leadingZero = regexp.MustCompile(`^0\d+$`)
+
+// normalised spells the numbers and ranges in a value plainly, so that 1e6 and 10^6 are one value.
+func normalised(n *node) *node {
+	plain := *n
+	plain.items = make([]*node, len(n.items))
+	for i, item := range n.items {
+		plain.items[i] = normalised(item)
+	}
+	if n.shape != scalar || n.literal || leadingZero.MatchString(n.text) {
+		return &plain
+	}
+	if value, err := evaluate(n.formula); err == nil {
+		plain.text = decimal(value)
+		plain.formula = plain.text
+	} else if start, end, err := evaluateRange(n.formula); err == nil {
+		plain.text = decimal(start) + ".." + decimal(end)
+		plain.formula = plain.text
+	}
+	return &plain
+}
+
+var jsonLiteral = regexp.MustCompile(`^(?:true|false|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:e[+-]\d+)?)$`)
+
+// plain converts a normalised value for encoding/json, keeping numbers exact.
+func (n *node) plain() any {
+	switch n.shape {
+	case scalar:
+		if !n.literal && jsonLiteral.MatchString(n.text) {
+			return json.RawMessage(n.text)
+		}
+		return n.text
+	case list:
+		items := make([]any, len(n.items))
+		for i, item := range n.items {
+			items[i] = item.plain()
+		}
+		return items
+	case group:
+		fields := map[string]any{}
+		for i, key := range n.keys {
+			fields[key.text] = n.items[i].plain()
+		}
+		return fields
+	}
+	return nil
+}
+
+// values resolves every param, for the run record.
+func (p *params) values() (map[string]json.RawMessage, error) {
+	values := map[string]json.RawMessage{}
+	for _, name := range slices.Sorted(maps.Keys(p.declared)) {
+		value, err := p.lookup(name, p.declared[name].at)
+		if err != nil {
+			return nil, err
+		}
+		if values[name], err = json.Marshal(value.plain()); err != nil {
+			return nil, err
+		}
+	}
+	return values, nil
+}

@@ -1,0 +1,118 @@
+package spec
+
+import (
+	"math"
+	"math/big"
+	"reflect"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/sieveline/sieveline/stages"
+	"github.com/sieveline/sieveline/stages/arith"
+)
+
+const numberHint = "numbers look like 1000, 1_000, 2.5e6, 2^32 or (10^12+1)*3"
+
+func decodeScalar(n *node, path string, tag reflect.StructTag, into reflect.Value) error {
+	switch into.Kind() {
+	case reflect.String:
+		if choices := strings.Fields(tag.Get("oneof")); len(choices) > 0 && !slices.Contains(choices, n.text) {
+			return n.at.fail(path, "%s is not allowed here", n).suggest(n.text, choices)
+		}
+		into.SetString(n.text)
+		return n.expect(scalar, path, "a text")
+	case reflect.Bool:
+		if n.shape != scalar || n.text == "" || yaml.Unmarshal([]byte(strings.ToLower(n.text)), into.Addr().Interface()) != nil {
+			return n.at.fail(path, "found %s", n).advise("write true or false")
+		}
+		return nil
+	}
+	return decodeNumber(n, path, tag, into)
+}
+
+func decodeNumber(n *node, path string, tag reflect.StructTag, into reflect.Value) error {
+	if err := n.expect(scalar, path, "a number"); err != nil {
+		return err
+	}
+	value, err := evaluate(n.formula)
+	if err != nil {
+		return n.at.fail(path, "%s is not a usable number: %s", n, err).advise(numberHint)
+	}
+	if !into.CanFloat() && !value.IsInt() {
+		return n.at.fail(path, "%s is a fraction", n).advise("write a whole number")
+	}
+	lowest, highest := boundsOf(into, tag)
+	if bound, _ := evaluate(lowest); value.Cmp(bound) < 0 {
+		return n.at.fail(path, "%s is too small", n).advise("the least is %s", lowest)
+	}
+	if bound, _ := evaluate(highest); value.Cmp(bound) > 0 {
+		return n.at.fail(path, "%s is too large", n).advise("the most is %s", highest)
+	}
+	switch {
+	case into.CanInt():
+		into.SetInt(value.Num().Int64())
+	case into.CanUint():
+		into.SetUint(value.Num().Uint64())
+	default:
+		nearest, _ := value.Float64()
+		into.SetFloat(nearest)
+	}
+	return nil
+}
+
+// boundsOf returns a number's bounds as formulas: those of its tags, or else of its type.
+func boundsOf(number reflect.Value, tag reflect.StructTag) (lowest, highest string) {
+	bits := number.Type().Bits()
+	power := func(bits int) string { return "2^" + big.NewInt(int64(bits)).String() }
+	switch {
+	case number.CanInt():
+		lowest, highest = "-"+power(bits-1), power(bits-1)+"-1"
+	case number.CanUint():
+		lowest, highest = "0", power(bits)+"-1"
+	default:
+		lowest, highest = "-1e38", "1e38"
+	}
+	if bound, ok := tag.Lookup("min"); ok {
+		lowest = bound
+	}
+	if bound, ok := tag.Lookup("max"); ok {
+		highest = bound
+	}
+	return lowest, highest
+}
+
+func decodeRange(n *node, path string, into *arith.Range) error {
+	const hint = "write start..end, such as 0..1e6 or 10^12..10^12+1000; the end is not included"
+	if n.shape != scalar {
+		return n.at.fail(path, "found %s", n).advise(hint)
+	}
+	start, end, err := evaluateRange(n.formula)
+	switch {
+	case err != nil:
+		return n.at.fail(path, "%s is not a range: %s", n, err).advise(hint)
+	case !start.IsInt() || !end.IsInt():
+		return n.at.fail(path, "an end of %s is a fraction", n).advise("write whole numbers")
+	case start.Cmp(end) >= 0:
+		return n.at.fail(path, "%s is empty", n).advise("make the end larger than the start; it is not included")
+	}
+	last := new(big.Int).Sub(end.Num(), big.NewInt(1))
+	if !start.Num().IsUint64() || !last.IsUint64() {
+		return n.at.fail(path, "%s is out of bounds", n).advise("stay within 0..2^64")
+	}
+	*into = arith.Range{First: start.Num().Uint64(), Last: last.Uint64()}
+	return nil
+}
+
+func decodeRows(n *node, path string, into *stages.Rows) error {
+	var r arith.Range
+	if err := decodeRange(n, path, &r); err != nil {
+		return err
+	}
+	if r.Last >= math.MaxInt64/2 {
+		return n.at.fail(path, "%s is out of bounds", n).advise("this setting counts positions from 0, not values of n")
+	}
+	*into = stages.Rows{Lo: int64(r.First), Hi: int64(r.Last) + 1}
+	return nil
+}

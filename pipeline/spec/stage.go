@@ -1,0 +1,96 @@
+package spec
+
+import (
+	"errors"
+	"reflect"
+	"strconv"
+	"strings"
+
+	"github.com/sieveline/sieveline/stages"
+)
+
+// A Stage is one stage of one case, with its params filled in and its settings checked.
+// Cases that give a stage the same settings share it.
+type Stage struct {
+	Name string
+	Kind stages.Kind
+
+	at       Place
+	settings *node
+}
+
+func newStage(name, settings *node) (*Stage, error) {
+	if err := settings.expect(group, name.text, "its settings below it, starting with kind"); err != nil {
+		return nil, err
+	}
+	var kinds []string
+	for _, kind := range stages.Kinds() {
+		kinds = append(kinds, kind.Name)
+	}
+	placed := *settings
+	placed.at = name.at
+	kindName, err := kindOf(&placed, name.text, kinds)
+	if err != nil {
+		return nil, err
+	}
+	stage := &Stage{Name: name.text, at: name.at, settings: &placed}
+	stage.Kind, _ = stages.KindNamed(kindName)
+	_, err = stage.decode()
+	return stage, err
+}
+
+// New returns a fresh copy of the stage's settings, with its inputs unbound.
+func (s *Stage) New() stages.Stage {
+	stage, err := s.decode()
+	if err != nil {
+		panic(err) // newStage has decoded the same settings
+	}
+	return stage
+}
+
+// decode reads the settings twice, because the first reading chooses the defaults.
+func (s *Stage) decode() (stages.Stage, error) {
+	stage := s.Kind.New()
+	if err := decodeStruct(s.settings, s.Name, reflect.ValueOf(stage).Elem(), "kind"); err != nil {
+		return nil, err
+	}
+	if defaulter, ok := stage.(stages.Defaulter); ok {
+		stage = defaulter.Defaults()
+		return stage, decodeStruct(s.settings, s.Name, reflect.ValueOf(stage).Elem(), "kind")
+	}
+	return stage, nil
+}
+
+// Locate gives a mistake in this stage its place in the file. Other errors pass through.
+func (s *Stage) Locate(err error) error {
+	mistake, ok := errors.AsType[*stages.Mistake](err)
+	if _, located := errors.AsType[*Error](err); located || !ok {
+		return err
+	}
+	at, n := s.at, s.settings
+	for _, step := range strings.FieldsFunc(mistake.Setting, func(r rune) bool { return strings.ContainsRune(".[]", r) }) {
+		if i, err := strconv.Atoi(step); err == nil && n.shape == list && i >= 0 && i < len(n.items) {
+			n = n.items[i]
+			at = n.at
+		} else if i := n.index(step); i >= 0 {
+			if at, n = n.keys[i].at, n.items[i]; n.shape == scalar {
+				at = n.at
+			}
+		} else {
+			break
+		}
+	}
+	return &Error{at, &stages.Mistake{Setting: join(s.Name, mistake.Setting), Cause: mistake.Cause, Hint: mistake.Hint}}
+}
+
+// fingerprint appends a text that is equal for equal values.
+func (n *node) fingerprint(to []byte) []byte {
+	to = strconv.AppendQuote(append(to, byte(n.shape)), n.formula)
+	for i, item := range n.items {
+		if n.shape == group {
+			to = strconv.AppendQuote(to, n.keys[i].text)
+		}
+		to = item.fingerprint(to)
+	}
+	return append(to, ';')
+}
