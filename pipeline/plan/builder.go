@@ -1,0 +1,127 @@
+package plan
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/sieveline/sieveline/pipeline/spec"
+	"github.com/sieveline/sieveline/stages"
+)
+
+// A builder walks the stages depth first, so that each is planned after its inputs.
+type builder struct {
+	ctx   context.Context
+	plan  *Plan
+	names []string
+	// visited holds the node of each step so far, and distinct each node by its signature.
+	visited  map[stepID]*Node
+	distinct map[string]*Node
+	// trail holds the stages being visited, outermost first.
+	trail []string
+	// siblings caches, for a param, the groups of cases that differ in it alone.
+	siblings map[string]map[string][]int
+}
+
+type stepID struct {
+	c    int
+	name string
+}
+
+func newBuilder(ctx context.Context, p *Plan) *builder {
+	return &builder{
+		ctx: ctx, plan: p, names: p.StageNames(),
+		visited: map[stepID]*Node{}, distinct: map[string]*Node{}, siblings: map[string]map[string][]int{},
+	}
+}
+
+func (b *builder) visit(c int, declared *spec.Stage) (*Node, error) {
+	id := stepID{c, declared.Name}
+	if node := b.visited[id]; node != nil {
+		return node, nil
+	}
+	b.trail = append(b.trail, declared.Name)
+	defer func() { b.trail = b.trail[:len(b.trail)-1] }()
+
+	node, stage := &Node{Stage: declared, Case: c}, declared.New()
+	step := Step{Stage: declared, Case: c}
+	for _, input := range stages.InputsOf(stage) {
+		if err := b.checkReference(input); err != nil {
+			return nil, declared.Locate(err)
+		}
+		if !slices.Contains(step.Needs, input.Stage) {
+			step.Needs = append(step.Needs, input.Stage)
+		}
+	}
+	cases, err := b.gather(node, stage)
+	if err != nil {
+		return nil, declared.Locate(err)
+	}
+	if err := b.connect(node, stage, cases); err != nil {
+		return nil, err
+	}
+	if b.distinct[node.signature] == nil {
+		if err := b.add(node, stage); err != nil {
+			return nil, b.inCase(c, declared.Locate(err))
+		}
+	}
+	step.Node = b.distinct[node.signature]
+	b.visited[id] = step.Node
+	b.plan.Steps = append(b.plan.Steps, step)
+	return step.Node, nil
+}
+
+func (b *builder) checkReference(input stages.InputSetting) error {
+	if !slices.Contains(b.names, input.Stage) {
+		return stages.Blame(input.Path, "there is no stage %q", input.Stage).Suggest(input.Stage, b.names)
+	}
+	if i := slices.Index(b.trail, input.Stage); i >= 0 {
+		return stages.Blame(input.Path, "stages read each other in a circle: %s → %s", strings.Join(b.trail[i:], " → "), input.Stage).
+			Advise("a stage can read only stages that do not depend on it")
+	}
+	return nil
+}
+
+// connect visits the node's inputs, in the given cases or else in its own, and signs the node.
+func (b *builder) connect(node *Node, stage stages.Stage, cases []int) error {
+	var signatures []string
+	for i, input := range stages.InputsOf(stage) {
+		c := node.Case
+		if cases != nil {
+			c = cases[i]
+		}
+		source, err := b.visit(c, b.plan.Cases[c].Stages[slices.Index(b.names, input.Stage)])
+		if err != nil {
+			return err
+		}
+		input.Layout = source.layout
+		node.Inputs, signatures = append(node.Inputs, source), append(signatures, source.signature)
+	}
+	node.signature = stages.Identify(stage, signatures).Key()
+	return nil
+}
+
+func (b *builder) add(node *Node, stage stages.Stage) error {
+	node.layout.Deferred = slices.ContainsFunc(node.Inputs, func(input *Node) bool { return input.layout.Deferred })
+	if !node.layout.Deferred {
+		planned, err := stages.Check(b.ctx, stage)
+		if err != nil {
+			return err
+		}
+		node.layout = planned.Layout
+		node.layout.Tables = slices.DeleteFunc(slices.Clone(planned.Tables), func(t stages.Table) bool { return t.Scratch })
+	}
+	node.Index = len(b.plan.Nodes)
+	b.plan.Nodes = append(b.plan.Nodes, node)
+	b.distinct[node.signature] = node
+	return nil
+}
+
+// inCase says which case of a matrix has the mistake.
+func (b *builder) inCase(c int, err error) error {
+	if located, ok := errors.AsType[*spec.Error](err); ok && len(b.plan.Cases) > 1 {
+		located.Cause += " (in the case " + b.plan.CaseTitle(c) + ")"
+	}
+	return err
+}
