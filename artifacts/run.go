@@ -38,6 +38,7 @@ type Run struct {
 // Case is one setting of the params. A run without a matrix has a single case.
 type Case struct {
 	Label  string                     `json:"label,omitempty"`
+	Title  string                     `json:"title,omitempty"` // the label and the params that the matrix varies
 	Params map[string]json.RawMessage `json:"params"`
 }
 

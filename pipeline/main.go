@@ -1,0 +1,41 @@
+// Command pipeline runs machine-learning experiments on the integers.
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// The first signal lets the run save its work. The second one kills it.
+	context.AfterFunc(ctx, stop)
+	err := newRootCommand().ExecuteContext(ctx)
+	printError(os.Stderr, err)
+	os.Exit(exitCode(err))
+}
+
+func newRootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "pipeline",
+		Short: "Run machine-learning experiments on the integers",
+		Long: "Sieveline runs the stages that a pipeline file declares and keeps their results as Parquet.\n" +
+			"Start with: pipeline init && pipeline run",
+		Version:       build(),
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.SetVersionTemplate("{{.Version}}\n")
+	root.AddCommand(
+		newRunCommand(),
+		newGraphCommand(),
+		newInitCommand(),
+		newVersionCommand(),
+	)
+	markFailures(root)
+	return root
+}

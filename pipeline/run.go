@@ -1,0 +1,163 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"text/tabwriter"
+	"time"
+	"unicode/utf8"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sieveline/sieveline/artifacts"
+	"github.com/sieveline/sieveline/pipeline/plan"
+	"github.com/sieveline/sieveline/pipeline/progress"
+	"github.com/sieveline/sieveline/pipeline/run"
+	"github.com/sieveline/sieveline/report"
+	"github.com/sieveline/sieveline/stages"
+)
+
+type runFlags struct {
+	sourceFlags
+	options       run.Options
+	store, device string
+	threads       int
+	preview, json bool
+}
+
+func newRunCommand() *cobra.Command {
+	var f runFlags
+	command := &cobra.Command{
+		Use:   "run [file]",
+		Short: "Run a pipeline, reusing what the store already holds",
+		Example: "  pipeline run\n  pipeline run --set offset=1e12 --set model.epochs=5\n" +
+			"  pipeline run sweep.yaml -n",
+		RunE: func(command *cobra.Command, args []string) error {
+			return f.run(command.Context(), args, command.OutOrStdout(), command.ErrOrStderr())
+		},
+	}
+	f.addTo(command)
+	flags := command.Flags()
+	flags.StringVar(&f.store, "store", "", "use this folder or s3:// URL in place of the file's store")
+	flags.StringVar(&f.device, "device", "auto", "where models run: auto, cpu or cuda")
+	flags.IntVarP(&f.threads, "jobs", "j", runtime.GOMAXPROCS(0), "threads to use")
+	flags.StringArrayVar(&f.options.Until, "until", nil, "run only this `stage` and those it needs; repeatable")
+	flags.StringArrayVar(&f.options.Force, "force", nil, "run this `stage` even if it is cached; repeatable")
+	flags.BoolVarP(&f.preview, "dry-run", "n", false, "say what would run, and why")
+	flags.BoolVarP(&f.options.KeepGoing, "keep-going", "k", false, "after a failure, go on with the stages that do not depend on it")
+	flags.BoolVar(&f.json, "json", false, "print the run record in place of the summary")
+	complete(command, "until", completeStages)
+	complete(command, "force", completeStages)
+	complete(command, "device", cobra.FixedCompletions(devices, cobra.ShellCompDirectiveNoFileComp))
+	return command
+}
+
+func (f *runFlags) run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
+	if err := f.resolve(); err != nil {
+		return err
+	}
+	p, err := f.plan(ctx, args)
+	if err != nil {
+		return err
+	}
+	if f.store != "" {
+		p.Store = f.store
+	}
+	store, err := artifacts.Open(ctx, p.Store)
+	if err != nil {
+		return err
+	}
+	runner, err := run.New(p, store, f.options)
+	if err != nil {
+		return err
+	}
+	if f.preview {
+		return f.printPreview(ctx, stdout, runner, p)
+	}
+	pin, err := store.Pin(ctx)
+	if err != nil {
+		return err
+	}
+	defer pin.Release()
+	display := progress.New(stderr, titleWidth(p))
+	record, runErr := runner.Run(ctx, run.NewLocal(store, f.threads), display, pin)
+	display.Close()
+	return errors.Join(runErr, f.conclude(ctx, stdout, store, record))
+}
+
+func (f *runFlags) resolve() (err error) {
+	const mostThreads = 4096
+	if f.threads < 1 || f.threads > mostThreads {
+		return stages.Blame("-j", "%d threads cannot be used", f.threads).Advise("give a number from 1 to %d", mostThreads)
+	}
+	f.options.Build, f.options.DeviceChosen = build(), f.device != "auto"
+	f.options.Device, err = chooseDevice(f.device)
+	return err
+}
+
+// conclude saves the record and prints the result, after an interrupt too.
+func (f *runFlags) conclude(ctx context.Context, stdout io.Writer, store *artifacts.Store, record *artifacts.Run) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Minute)
+	defer cancel()
+	saved, err := run.Save(ctx, store, record, func() (map[string][]byte, error) { return nil, nil })
+	switch {
+	case err != nil:
+		return fmt.Errorf("saving the run's record: %w", err)
+	case f.json:
+		return printJSON(stdout, record)
+	case record.Status == artifacts.Interrupted:
+		return nil
+	}
+	if err := report.Summary(ctx, stdout, store, record); err != nil {
+		return err
+	}
+	if !saved {
+		fmt.Fprintf(stdout, "Nothing has changed since run %s.\n", record.ID)
+	}
+	folder, latest := store.Locate(record.Name, record.ID)
+	if record.Status == artifacts.Complete {
+		folder = latest
+	}
+	fmt.Fprintf(stdout, "Files: %s\n", folder)
+	return nil
+}
+
+func (f *runFlags) printPreview(ctx context.Context, stdout io.Writer, runner *run.Runner, p *plan.Plan) error {
+	record, err := runner.Preview(ctx)
+	if err != nil {
+		return err
+	}
+	if f.json {
+		return printJSON(stdout, record)
+	}
+	table := tabwriter.NewWriter(stdout, 0, 0, 2, ' ', 0)
+	for i, step := range p.Steps {
+		status := record.Stages[i].Status
+		if status == run.Pending {
+			status = "would run: " + record.Stages[i].Reason
+		}
+		if step.IsFirst() {
+			fmt.Fprintf(table, "%s\t%s\n", p.Title(step.Node), status)
+		}
+	}
+	return table.Flush()
+}
+
+func printJSON(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+func titleWidth(p *plan.Plan) int {
+	width := 0
+	for _, node := range p.Nodes {
+		width = max(width, utf8.RuneCountInString(p.Title(node)))
+	}
+	return min(width, 48)
+}

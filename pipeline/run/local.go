@@ -1,0 +1,92 @@
+package run
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/sieveline/sieveline/artifacts"
+	"github.com/sieveline/sieveline/stages"
+)
+
+// Local is the executor that runs parts in this process.
+type Local struct {
+	store   *artifacts.Store
+	threads int
+	// parts admits as many parts at once as there are threads. It is a queue, so the
+	// stages under way take turns. jobs keeps a large matrix from starting all at once.
+	parts, jobs *semaphore.Weighted
+	running     atomic.Int64
+}
+
+// NewLocal returns an executor that keeps to the given number of threads.
+func NewLocal(store *artifacts.Store, threads int) *Local {
+	return &Local{
+		store: store, threads: threads,
+		parts: semaphore.NewWeighted(int64(threads)), jobs: semaphore.NewWeighted(int64(threads)),
+	}
+}
+
+// Execute implements Executor.
+func (l *Local) Execute(ctx context.Context, task Task) (*artifacts.Manifest, error) {
+	if err := l.jobs.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer l.jobs.Release(1)
+	started := time.Now()
+	job, err := stages.Start(ctx, l.store, task.Stage, task.Generation)
+	if err != nil {
+		return nil, err
+	}
+	job.Meter, job.Threads = task.Begin(job), l.share
+	if err := l.runParts(ctx, job); err != nil {
+		return nil, err
+	}
+	if err := l.admit(ctx); err != nil {
+		return nil, err
+	}
+	defer l.dismiss()
+	return job.Commit(ctx, task.Stamp, started)
+}
+
+func (l *Local) runParts(ctx context.Context, job *stages.Job) error {
+	pending := job.Pending()
+	if done := job.Plan.Parts - len(pending); done > 0 {
+		job.Meter.Restore(job.Plan.Size / int64(job.Plan.Parts) * int64(done))
+	}
+	group, partCtx := errgroup.WithContext(ctx)
+	for _, part := range pending {
+		if l.admit(partCtx) != nil {
+			break
+		}
+		group.Go(func() error {
+			defer l.dismiss()
+			return job.RunPart(partCtx, part)
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return ctx.Err()
+}
+
+func (l *Local) admit(ctx context.Context) error {
+	err := l.parts.Acquire(ctx, 1)
+	if err == nil {
+		l.running.Add(1)
+	}
+	return err
+}
+
+func (l *Local) dismiss() {
+	l.running.Add(-1)
+	l.parts.Release(1)
+}
+
+// share lends the idle threads to the parts under way, so that a lone training uses them all.
+func (l *Local) share() int {
+	return max(1, l.threads/int(max(1, l.running.Load())))
+}

@@ -1,0 +1,244 @@
+// Package run carries out a plan: it reuses what the store holds, has the rest made, and
+// keeps a record of both.
+package run
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/singleflight"
+
+	"github.com/sieveline/sieveline/artifacts"
+	"github.com/sieveline/sieveline/pipeline/plan"
+	"github.com/sieveline/sieveline/stages"
+)
+
+// Pending is the status of a stage that has yet to run. Only a preview shows it.
+const Pending = "pending"
+
+// Options are the choices of one run.
+type Options struct {
+	// Until limits the run to these stages and what they need. Force remakes these stages.
+	Until, Force []string
+	KeepGoing    bool
+	// Device is where models run, and DeviceChosen says that the user asked for it.
+	Device       string
+	DeviceChosen bool
+	// Build identifies this program in manifests and records.
+	Build string
+}
+
+// An Observer is told what a run does, from many goroutines.
+type Observer interface {
+	// Started is called when a stage begins work, and returns where its progress goes.
+	Started(title, reason string, size int64, unit string) stages.Meter
+	// Finished is called once for each piece of work that was wanted.
+	Finished(title string, outcome Outcome)
+}
+
+// An Outcome is what became of one node.
+type Outcome struct {
+	Status, Reason string
+	Key            string
+	Seconds        float64
+	Manifest       *artifacts.Manifest
+	Err            error
+}
+
+// A Runner runs one plan against one store, once.
+type Runner struct {
+	plan     *plan.Plan
+	store    *artifacts.Store
+	options  Options
+	history  *history
+	observer Observer
+	pin      *artifacts.Pin
+
+	wanted, forced map[*plan.Node]bool
+	outcomes       []Outcome
+	// damaged holds the artifacts that a reader has found broken.
+	damaged map[artifacts.Ref]bool
+	// making joins nodes that turn out to have one key, because their inputs came out equal.
+	making singleflight.Group
+}
+
+// New checks the options against the plan.
+func New(p *plan.Plan, store *artifacts.Store, options Options) (*Runner, error) {
+	r := &Runner{
+		plan: p, store: store, options: options, history: &history{plan: p, store: store},
+		outcomes: make([]Outcome, len(p.Nodes)), damaged: map[artifacts.Ref]bool{},
+	}
+	var err error
+	if r.forced, err = r.named("--force", options.Force); err != nil {
+		return nil, err
+	}
+	if r.wanted, err = r.named("--until", options.Until); err != nil {
+		return nil, err
+	}
+	for i := len(p.Nodes) - 1; i >= 0; i-- {
+		r.outcomes[i].Status = artifacts.Skipped
+		if node := p.Nodes[i]; len(options.Until) == 0 || r.wanted[node] {
+			r.wanted[node] = true
+			for _, input := range node.Inputs {
+				r.wanted[input] = true
+			}
+		}
+	}
+	return r, nil
+}
+
+func (r *Runner) named(flag string, names []string) (map[*plan.Node]bool, error) {
+	set := map[*plan.Node]bool{}
+	for _, name := range names {
+		nodes, err := r.plan.Named(flag, name)
+		if err != nil {
+			return nil, err
+		}
+		for _, node := range nodes {
+			set[node] = true
+		}
+	}
+	return set, nil
+}
+
+// Run makes every wanted stage and returns the record, which it has not saved.
+// The pin must last until the record is saved.
+// The error joins those of the stages that failed, or is the context's.
+func (r *Runner) Run(ctx context.Context, executor Executor, observer Observer, pin *artifacts.Pin) (*artifacts.Run, error) {
+	r.observer, r.pin = observer, pin
+	started := time.Now()
+	r.walk(ctx, executor)
+	for ctx.Err() == nil && r.noteDamage() {
+		r.walk(ctx, executor)
+	}
+	errs := []error{ctx.Err()}
+	for _, outcome := range r.outcomes {
+		errs = append(errs, outcome.Err)
+	}
+	return r.record(started, ctx.Err() != nil), errors.Join(errs...)
+}
+
+// walk settles each wanted node that has no artifact yet, as soon as its inputs have theirs.
+func (r *Runner) walk(ctx context.Context, executor Executor) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	settled := make([]chan struct{}, len(r.plan.Nodes))
+	var group sync.WaitGroup
+	for _, node := range r.plan.Nodes {
+		settled[node.Index] = make(chan struct{})
+		group.Go(func() {
+			defer close(settled[node.Index])
+			for _, input := range node.Inputs {
+				<-settled[input.Index]
+			}
+			inputs, ready := r.inputsOf(node)
+			if !ready || !r.wanted[node] || r.outcomes[node.Index].Status != artifacts.Skipped {
+				return
+			}
+			outcome := r.settle(ctx, executor, node, inputs)
+			r.outcomes[node.Index] = outcome
+			if outcome.Status == artifacts.Failed && !r.options.KeepGoing {
+				stop()
+			}
+			r.observer.Finished(r.plan.Title(node), outcome)
+		})
+	}
+	group.Wait()
+}
+
+func (r *Runner) inputsOf(node *plan.Node) (inputs []*artifacts.Manifest, ready bool) {
+	for _, input := range node.Inputs {
+		manifest := r.outcomes[input.Index].Manifest
+		if manifest == nil {
+			return nil, false
+		}
+		inputs = append(inputs, manifest)
+	}
+	return inputs, true
+}
+
+func (r *Runner) settle(ctx context.Context, executor Executor, node *plan.Node, inputs []*artifacts.Manifest) Outcome {
+	outcome, task := r.decide(ctx, node, inputs)
+	if outcome.Status == Pending {
+		made, err, _ := r.making.Do(outcome.Key, func() (any, error) { return executor.Execute(ctx, task) })
+		if outcome.Err = err; err == nil {
+			outcome.Status, outcome.Manifest = artifacts.Ran, made.(*artifacts.Manifest)
+			outcome.Seconds = outcome.Manifest.Seconds
+		}
+	}
+	switch {
+	case outcome.Err == nil:
+	case ctx.Err() != nil && errors.Is(outcome.Err, ctx.Err()):
+		outcome.Status, outcome.Err = artifacts.Skipped, nil
+	default:
+		outcome.Status, outcome.Err = artifacts.Failed, r.attribute(node, outcome.Err)
+	}
+	return outcome
+}
+
+// noteDamage finds the stages that failed on a broken artifact, and reopens both them and
+// the stages that made it. It reports whether there is any such repair to try.
+func (r *Runner) noteDamage() (repair bool) {
+	fresh := map[artifacts.Ref]bool{}
+	for i, outcome := range r.outcomes {
+		if damage, ok := errors.AsType[*artifacts.DamagedError](outcome.Err); ok && !r.repaired(damage.Ref) {
+			fresh[damage.Ref], r.outcomes[i] = true, Outcome{Status: artifacts.Skipped}
+		}
+	}
+	for i, outcome := range r.outcomes {
+		if outcome.Manifest != nil && fresh[outcome.Manifest.Ref] {
+			r.outcomes[i] = Outcome{Status: artifacts.Skipped}
+		}
+	}
+	for ref := range fresh {
+		r.damaged[ref] = true
+	}
+	return len(fresh) > 0
+}
+
+// repaired reports whether this run has already remade the artifact, which it does only once.
+func (r *Runner) repaired(ref artifacts.Ref) bool {
+	for damaged := range r.damaged {
+		if damaged.Key == ref.Key {
+			return true
+		}
+	}
+	return false
+}
+
+// Preview says what Run would do, and writes nothing.
+func (r *Runner) Preview(ctx context.Context) (*artifacts.Run, error) {
+	for _, node := range r.plan.Nodes {
+		if !r.wanted[node] {
+			continue
+		}
+		outcome := Outcome{Status: Pending}
+		if inputs, ready := r.inputsOf(node); ready {
+			outcome, _ = r.decide(ctx, node, inputs)
+		} else {
+			outcome.Reason = r.waitingReason(node)
+		}
+		if outcome.Err != nil {
+			return nil, r.attribute(node, outcome.Err)
+		}
+		r.outcomes[node.Index] = outcome
+	}
+	record := r.record(time.Now(), false)
+	record.ID, record.Status = "", "preview"
+	return record, nil
+}
+
+// A StageError is the failure of one stage.
+type StageError struct {
+	Title string
+	Err   error
+}
+
+func (e *StageError) Error() string { return "stage " + e.Title + " failed: " + e.Err.Error() }
+func (e *StageError) Unwrap() error { return e.Err }
+
+func (r *Runner) attribute(node *plan.Node, err error) error {
+	return &StageError{r.plan.Title(node), node.Locate(err)}
+}
