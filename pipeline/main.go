@@ -34,6 +34,7 @@ func newRootCommand() *cobra.Command {
 		newRunCommand(),
 		newGraphCommand(),
 		newInitCommand(),
+		newSchemaCommand(),
 		newVersionCommand(),
 	)
 	markFailures(root)

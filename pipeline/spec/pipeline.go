@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/sieveline/sieveline/artifacts"
+	"github.com/sieveline/sieveline/stages"
 )
 
 // A Pipeline is a file that has been read and whose every setting has the right form.
@@ -37,8 +38,8 @@ type Case struct {
 	Stages []*Stage
 }
 
-// header holds the top-level settings that are plain values.
-type header struct {
+// Header holds the top-level settings that are the same in every case.
+type Header struct {
 	Name      string      `json:"name" doc:"The name under which runs are kept. Default: the file's name."`
 	Store     string      `json:"store" doc:"A folder, relative to this file, or s3://bucket/prefix."`
 	Published []published `json:"published" doc:"Values from the literature, shown beside the measured ones."`
@@ -100,7 +101,10 @@ func checkTopLevel(root *node) error {
 	if err := root.expect(group, "", "a map with stages in it; pipeline init writes an example"); err != nil {
 		return err
 	}
-	known := append([]string{"name", "store", "published"}, sections...)
+	known := slices.Clone(sections)
+	for _, setting := range stages.SettingsOf(reflect.ValueOf(Header{})) {
+		known = append(known, setting.Name)
+	}
 	for _, key := range root.keys {
 		if !slices.Contains(known, key.text) {
 			return key.at.fail("", "there is no setting %s", key).suggest(key.text, known)
@@ -120,7 +124,7 @@ func (p *Pipeline) readHeader(path string, root *node, base *params) error {
 	if err != nil {
 		return err
 	}
-	settings := header{Name: strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), Store: "out"}
+	settings := Header{Name: strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), Store: "out"}
 	if err := decodeStruct(plain, "", reflect.ValueOf(&settings).Elem()); err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"encoding/json"
 	"math"
 	"math/big"
 	"reflect"
@@ -60,6 +61,12 @@ func decodeNumber(n *node, path string, tag reflect.StructTag, into reflect.Valu
 		into.SetFloat(nearest)
 	}
 	return nil
+}
+
+// Bound evaluates the min or max tag of a setting.
+func Bound(formula string) json.Number {
+	value, _ := evaluate(formula)
+	return json.Number(decimal(value))
 }
 
 // boundsOf returns a number's bounds as formulas: those of its tags, or else of its type.
