@@ -84,7 +84,7 @@ func (op Attention) backwardHead(c *Call, example, head int, scores []float32) {
 	q, k, v := op.Head(c.In, example, head)
 	dq, dk, dv := op.Head(c.InGrads, example, head)
 	y, dy := op.HeadOutput(c.Out, example, head), op.HeadOutput(c.OutGrad, example, head)
-	scale := scoreScale(q)
+	scale := ScoreScale(q)
 	for i := range op.Queries {
 		// Σⱼ pⱼ·(dy·vⱼ) = dy·y, so the softmax needs no second pass.
 		expected := dot(dy.Row(i), y.Row(i))
@@ -102,7 +102,7 @@ func (op Attention) probabilities(scores []float32, q, k Strided, query int) []f
 	if op.Causal {
 		scores = scores[:query+1]
 	}
-	scale := scoreScale(q)
+	scale := ScoreScale(q)
 	for j := range scores {
 		scores[j] = scale * dot(q.Row(query), k.Row(j))
 	}
@@ -110,4 +110,5 @@ func (op Attention) probabilities(scores []float32, q, k Strided, query int) []f
 	return scores
 }
 
-func scoreScale(q Strided) float32 { return float32(1 / math.Sqrt(float64(q.Cols))) }
+// ScoreScale is the factor 1/√d of a head with the given queries.
+func ScoreScale(q Strided) float32 { return float32(1 / math.Sqrt(float64(q.Cols))) }

@@ -26,11 +26,11 @@ func (op PatchStem) Reference(c *Call) Kernel {
 	dy := make([]float32, channels)
 	forward := func() {
 		clear(c.Out.Floats)
-		op.eachTap(points, func(row, tap int) { copy(c.Out.Row(row), c.In[1].Floats[tap*channels:]) })
+		op.EachTap(points, func(row, tap int) { copy(c.Out.Row(row), c.In[1].Floats[tap*channels:]) })
 		relu(c.Out.Floats)
 	}
 	backward := func() {
-		op.eachTap(points, func(row, tap int) {
+		op.EachTap(points, func(row, tap int) {
 			gradBeforeReLU(dy, c, row, true)
 			addScaled(c.InGrads[1].Floats[tap*channels:], dy, 1)
 		})
@@ -38,13 +38,13 @@ func (op PatchStem) Reference(c *Call) Kernel {
 	return Kernel{forward, backward}
 }
 
-// eachTap visits each live output row with its tap, counted through the whole weight.
-func (op PatchStem) eachTap(points *Tensor, visit func(row, tap int)) {
+// EachTap visits each live output row with its tap, counted through the whole weight.
+func (op PatchStem) EachTap(points *Tensor, visit func(row, tap int)) {
 	for e := range points.Rows {
-		in, out := Point(op.Height, op.Width).place(points, e), op.Out().place(points, e)
+		in, out := Point(op.Height, op.Width).Place(points, e), op.Out().Place(points, e)
 		first := int(points.Ints[e*points.Cols+2]) * op.Kernel * op.Kernel
 		out.eachLive(func(i, j int) {
-			in.eachTap(i, j, op.Kernel, op.Stride, func(_, tap int) { visit(out.row(i, j), first+tap) })
+			in.eachTap(i, j, op.Kernel, op.Stride, func(_, tap int) { visit(out.Row(i, j), first+tap) })
 		})
 	}
 }
@@ -100,9 +100,9 @@ func (op PatchConv) Reference(c *Call) Kernel {
 
 func (op PatchConv) forwardExample(c *Call, example int) {
 	points, x, weight, channels := c.In[0], c.In[1], c.In[2], c.Out.Cols
-	in, out := op.In.place(points, example), op.Out().place(points, example)
+	in, out := op.In.Place(points, example), op.Out().Place(points, example)
 	out.eachLive(func(i, j int) {
-		y := c.Out.Row(out.row(i, j))
+		y := c.Out.Row(out.Row(i, j))
 		in.eachTap(i, j, op.Kernel, op.Stride, func(row, tap int) {
 			for k, v := range x.Row(row) {
 				addScaled(y, weight.Row(k)[tap*channels:][:channels], v)
@@ -110,16 +110,16 @@ func (op PatchConv) forwardExample(c *Call, example int) {
 		})
 	})
 	if len(c.In) > 3 {
-		skip := op.Residual.place(points, example)
-		skip.eachLive(func(i, j int) { addScaled(c.Out.Row(out.row(i, j)), c.In[3].Row(skip.row(i, j)), 1) })
+		skip := op.Residual.Place(points, example)
+		skip.eachLive(func(i, j int) { addScaled(c.Out.Row(out.Row(i, j)), c.In[3].Row(skip.Row(i, j)), 1) })
 	}
 }
 
 func (op PatchConv) backwardExample(c *Call, example int, dy []float32) {
 	points, x, weight, channels := c.In[0], c.In[1], c.In[2], c.Out.Cols
-	in, out := op.In.place(points, example), op.Out().place(points, example)
+	in, out := op.In.Place(points, example), op.Out().Place(points, example)
 	out.eachLive(func(i, j int) {
-		gradBeforeReLU(dy, c, out.row(i, j), op.ReLU)
+		gradBeforeReLU(dy, c, out.Row(i, j), op.ReLU)
 		in.eachTap(i, j, op.Kernel, op.Stride, func(row, tap int) {
 			dx := c.InGrads[1].Row(row)
 			for k, v := range x.Row(row) {
@@ -129,7 +129,7 @@ func (op PatchConv) backwardExample(c *Call, example int, dy []float32) {
 		})
 	})
 	if len(c.In) > 3 {
-		skip := op.Residual.place(points, example)
-		skip.eachLive(func(i, j int) { gradBeforeReLU(c.InGrads[3].Row(skip.row(i, j)), c, out.row(i, j), op.ReLU) })
+		skip := op.Residual.Place(points, example)
+		skip.eachLive(func(i, j int) { gradBeforeReLU(c.InGrads[3].Row(skip.Row(i, j)), c, out.Row(i, j), op.ReLU) })
 	}
 }

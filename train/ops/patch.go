@@ -43,34 +43,35 @@ func (p Patch) Span(axis, point int) Span {
 	return Span{origin, max(origin, 0), min((point+p.After)>>p.Halvings+1, p.Extent[axis])}
 }
 
-// placed is a patch at one example's point.
-type placed struct {
-	rows, cols  Span
+// Placed is a patch at one example's point.
+type Placed struct {
+	Rows, Cols  Span
 	size, first int
 }
 
-func (p Patch) place(points *Tensor, example int) placed {
+// Place locates the patch of one example.
+func (p Patch) Place(points *Tensor, example int) Placed {
 	point := points.Ints[example*points.Cols:]
-	return placed{p.Span(0, int(point[0])), p.Span(1, int(point[1])), p.Size, example * p.Cells()}
+	return Placed{p.Span(0, int(point[0])), p.Span(1, int(point[1])), p.Size, example * p.Cells()}
 }
 
-// row is the tensor row that stores cell (i, j) of the map.
-func (p placed) row(i, j int) int { return p.first + (i-p.rows.Origin)*p.size + j - p.cols.Origin }
+// Row is the tensor row that stores cell (i, j) of the map.
+func (p Placed) Row(i, j int) int { return p.first + (i-p.Rows.Origin)*p.size + j - p.Cols.Origin }
 
-func (p placed) eachLive(visit func(i, j int)) {
-	for i := p.rows.Lo; i < p.rows.Hi; i++ {
-		for j := p.cols.Lo; j < p.cols.Hi; j++ {
+func (p Placed) eachLive(visit func(i, j int)) {
+	for i := p.Rows.Lo; i < p.Rows.Hi; i++ {
+		for j := p.Cols.Lo; j < p.Cols.Hi; j++ {
 			visit(i, j)
 		}
 	}
 }
 
 // eachTap visits the live cells of the input that a convolution's output cell (i, j) reads.
-func (p placed) eachTap(i, j, kernel, stride int, visit func(row, tap int)) {
+func (p Placed) eachTap(i, j, kernel, stride int, visit func(row, tap int)) {
 	top, left := i*stride-kernel/2, j*stride-kernel/2
-	for y := max(top, p.rows.Lo); y < min(top+kernel, p.rows.Hi); y++ {
-		for x := max(left, p.cols.Lo); x < min(left+kernel, p.cols.Hi); x++ {
-			visit(p.row(y, x), (y-top)*kernel+x-left)
+	for y := max(top, p.Rows.Lo); y < min(top+kernel, p.Rows.Hi); y++ {
+		for x := max(left, p.Cols.Lo); x < min(left+kernel, p.Cols.Hi); x++ {
+			visit(p.Row(y, x), (y-top)*kernel+x-left)
 		}
 	}
 }

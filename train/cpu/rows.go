@@ -1,0 +1,91 @@
+package cpu
+
+import (
+	"github.com/sieveline/sieveline/train/kernels"
+	"github.com/sieveline/sieveline/train/ops"
+)
+
+func (b *Backend) layerNorm(c *ops.Call) ops.Kernel {
+	x, gain, bias := c.In[0], c.In[1], c.In[2]
+	return ops.Kernel{
+		Forward: func() { b.level.LayerNorm(c.Out.Floats, x.Floats, gain.Floats, bias.Floats, ops.NormEpsilon) },
+		Backward: func() {
+			dx, dGain, dBias := c.InGrads[0], c.InGrads[1], c.InGrads[2]
+			b.level.LayerNormBackward(dx.Floats, dGain.Floats, dBias.Floats, c.OutGrad.Floats, x.Floats, gain.Floats, ops.NormEpsilon)
+		},
+	}
+}
+
+func (b *Backend) embedding(op ops.Embedding, c *ops.Call) ops.Kernel {
+	var shifted []int32
+	if op.Offsets != nil {
+		shifted = make([]int32, c.In[0].Size())
+	}
+	ids := func() []int32 {
+		if shifted == nil {
+			return c.In[0].Ints
+		}
+		return shifted
+	}
+	forward := func() {
+		for start := 0; start < len(shifted); start += op.Bag {
+			from, to := c.In[0].Ints[start:][:len(op.Offsets)], shifted[start:][:len(op.Offsets)]
+			for i, offset := range op.Offsets {
+				to[i] = from[i] + offset
+			}
+		}
+		b.level.Gather(c.Out.Floats, c.In[1].Floats, ids(), c.Out.Cols)
+	}
+	backward := func() { b.level.Scatter(c.InGrads[1].Floats, c.OutGrad.Floats, ids(), c.Out.Cols) }
+	return ops.Kernel{Forward: forward, Backward: backward}
+}
+
+func (b *Backend) sum(c *ops.Call) ops.Kernel {
+	return ops.Kernel{
+		Forward:  func() { b.level.Add(c.Out.Floats, c.In[0].Floats, c.In[1].Floats) },
+		Backward: func() {},
+	}
+}
+
+func (b *Backend) addRows(op ops.AddRows, c *ops.Call) ops.Kernel {
+	period := op.Period * c.Out.Cols
+	forward := func() {
+		for start := 0; start < c.Out.Size(); start += period {
+			b.level.Add(c.Out.Floats[start:][:period], c.In[0].Floats[start:], c.In[1].Floats)
+		}
+		if op.ReLU {
+			b.level.Rectify(c.Out.Floats)
+		}
+	}
+	backward := func() {
+		dx := c.InGrads[0].Floats
+		if op.ReLU {
+			b.level.Gate(dx, c.OutGrad.Floats, c.Out.Floats)
+		} else {
+			copy(dx, c.OutGrad.Floats)
+		}
+		b.level.SumRows(c.InGrads[1].Floats, kernels.Dense(dx, len(dx)/period, period), 1)
+	}
+	return ops.Kernel{Forward: forward, Backward: backward}
+}
+
+func (b *Backend) pool(op ops.Pool, c *ops.Call) ops.Kernel {
+	cols := c.Out.Cols
+	group := func(t *ops.Tensor, i int) kernels.Matrix { return matrix(t).Block(i*op.Group, 0, op.Group, cols) }
+	shared := b.reserve(cols)
+	forward := func() {
+		clear(c.Out.Floats)
+		for i := range c.Out.Rows {
+			b.level.SumRows(c.Out.Row(i), group(c.In[0], i), op.Scale)
+		}
+	}
+	backward := func() {
+		row := shared.floats()
+		for i := range c.Out.Rows {
+			clear(row)
+			b.level.SumRows(row, kernels.Dense(c.OutGrad.Row(i), 1, cols), op.Scale)
+			b.level.Copy(group(c.InGrads[0], i), kernels.Matrix{Data: row, Rows: op.Group, Cols: cols})
+		}
+	}
+	return ops.Kernel{Forward: forward, Backward: backward}
+}
