@@ -42,3 +42,14 @@ func DigitCount(n uint64, base int) int {
 	}
 	return count
 }
+
+func (digits) vocabulary(s Scheme) Vocabulary {
+	return Vocabulary{Base: s.Base}
+}
+
+func (digits) spell(s Scheme, first int, sentence *Sentence) {
+	sentence.appendSign()
+	for i := s.Digits - 1; i >= 0; i-- {
+		sentence.appendFeature(first+i, s.Base)
+	}
+}

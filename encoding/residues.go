@@ -67,3 +67,17 @@ func consecutive(integers []uint64) bool {
 	}
 	return true
 }
+
+func (residues) vocabulary(Scheme) Vocabulary {
+	return Vocabulary{Base: 1000}
+}
+
+// spell lists each residue and then its modulus, as arXiv 2502.10335 does.
+func (residues) spell(s Scheme, first int, sentence *Sentence) {
+	for i, modulus := range s.Moduli {
+		sentence.appendSign()
+		sentence.appendFeature(first+i, modulus)
+		sentence.appendSign()
+		sentence.appendNumber(modulus)
+	}
+}
