@@ -8,10 +8,10 @@ import (
 )
 
 type omegaRow struct {
-	BigOmega *uint8   `parquet:"big_omega"`
-	Total    int64    `parquet:"total"`
-	Selected int64    `parquet:"selected"`
-	Rate     *float64 `parquet:"rate"`
+	BigOmega uint8   `parquet:"big_omega"`
+	Total    int64   `parquet:"total"`
+	Selected int64   `parquet:"selected"`
+	Rate     float64 `parquet:"rate"`
 }
 
 func factorizeDetail(w io.Writer, o output) error {
@@ -27,11 +27,11 @@ func factorizeDetail(w io.Writer, o output) error {
 		if row.Selected == 0 {
 			continue
 		}
-		if shown++; shown > mostRows || row.BigOmega == nil {
+		if shown++; shown > mostRows {
 			rest += row.Selected
 			continue
 		}
-		fmt.Fprintf(w, "%d\t%s\t%s\t%.2f%%\n", *row.BigOmega, humanize.Comma(row.Total), humanize.Comma(row.Selected), 100**row.Rate)
+		fmt.Fprintf(w, "%d\t%s\t%s\t%.2f%%\n", row.BigOmega, humanize.Comma(row.Total), humanize.Comma(row.Selected), 100*row.Rate)
 	}
 	if rest > 0 {
 		fmt.Fprintf(w, "other\t\t%s\t\n", humanize.Comma(rest))

@@ -18,6 +18,14 @@ func Undefined() Estimate { return Exact(math.NaN()) }
 // Exact is a value that has no interval.
 func Exact(value float64) Estimate { return Estimate{value, math.NaN(), math.NaN()} }
 
+// OrNull returns a value as a table holds it: nil if it is undefined.
+func OrNull(value float64) *float64 {
+	if math.IsNaN(value) {
+		return nil
+	}
+	return &value
+}
+
 // normal gives the interval of an estimate whose error is about normal.
 func normal(value, variance float64) Estimate {
 	half := z95 * math.Sqrt(max(variance, 0))
@@ -111,4 +119,9 @@ func Difference(a, b Moments) Estimate {
 
 // Loss is the log-loss, in nats, of giving the true class a probability. It stops at 2^-52, as
 // scikit-learn does, so that one sure mistake does not make a mean infinite.
-func Loss(probability float64) float64 { return -math.Log(max(probability, 0x1p-52)) }
+func Loss(probability float64) float64 {
+	if probability > 0x1p-52 {
+		return -math.Log(probability)
+	}
+	return 52 * math.Ln2
+}

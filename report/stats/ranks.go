@@ -30,7 +30,8 @@ func (t *Ties) Append(more Ties) {
 	*t = Ties{append(t.Keys, more.Keys...), append(t.Positives, more.Positives...), append(t.Negatives, more.Negatives...)}
 }
 
-func makeTies(length int) Ties {
+// MakeTies returns so many empty entries.
+func MakeTies(length int) Ties {
 	return Ties{make([]uint64, length), make([]uint32, length), make([]uint32, length)}
 }
 
@@ -53,7 +54,7 @@ func Tally(curve int, examples []uint64) Ties {
 		}
 		previous = example >> 1
 	}
-	ties, at := makeTies(distinct), -1
+	ties, at := MakeTies(distinct), -1
 	previous = math.MaxUint64
 	for _, example := range examples {
 		if example>>1 != previous {
@@ -101,7 +102,7 @@ func Merge(tallies []Ties) Ties {
 		return tallies[0]
 	}
 	a, b := Merge(tallies[:len(tallies)/2]), Merge(tallies[len(tallies)/2:])
-	merged := makeTies(len(a.Keys) + len(b.Keys))
+	merged := MakeTies(len(a.Keys) + len(b.Keys))
 	i, j := 0, 0
 	for i < len(a.Keys) && j < len(b.Keys) {
 		// Both sides are loaded first, so that the choice compiles to moves and not to a branch.

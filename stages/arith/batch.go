@@ -1,6 +1,9 @@
 package arith
 
-import "slices"
+import (
+	"math/bits"
+	"slices"
+)
 
 // maxSparseness is the most integers that a sieve will cover for each one that is wanted.
 const maxSparseness = 16
@@ -32,15 +35,33 @@ type Factorizations struct {
 // Of returns the factors of the i-th integer, ascending and with repeats.
 func (f Factorizations) Of(i int) []uint64 { return f.Primes[f.Offsets[i]:f.Offsets[i+1]] }
 
+// FactorBatchLength returns how many consecutive integers up to last are best factorised at
+// once: enough to repay each sieving prime's division, in little memory and under a second.
+func FactorBatchLength(last uint64) int {
+	root := Sqrt(last)
+	if root > maxSievingPrime {
+		return 1 << 15
+	}
+	return 1 << min(19, max(16, bits.Len64(root/2)))
+}
+
+// Len returns the number of integers.
+func (b *Batch) Len() int { return b.count }
+
 // SetRange makes the batch the integers of a range. Memory grows with its length.
 func (b *Batch) SetRange(r Range) {
 	b.span, b.count, b.listed, b.partners = r, int(r.Last-r.First+1), nil, nil
 	b.hasFactors, b.hasCounts, b.hasMoebius = false, false, false
 }
 
-// SetList makes the batch a non-empty list of integers in any order. Partners, which are as
+// SetList makes the batch a list of integers in any order. Partners, which are as
 // long, make them the first members of tuples.
 func (b *Batch) SetList(ns []uint64, partners ...[]uint64) {
+	if len(ns) == 0 {
+		b.SetRange(Range{})
+		b.count = 0
+		return
+	}
 	low, high, steps := ns[0], ns[0], uint64(0)
 	for i, n := range ns {
 		low, high, steps = min(low, n), max(high, n), steps|(n-ns[0]^uint64(i))

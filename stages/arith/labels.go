@@ -1,6 +1,7 @@
 package arith
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -26,6 +27,7 @@ type need int
 
 const (
 	needsLittle need = iota
+	needsBitmap      // of primes, and gives a bit for each integer
 	needsCounts
 	needsFactors
 )
@@ -53,7 +55,7 @@ type parameter struct {
 
 // Definitions is the registry of label columns.
 var Definitions = []Definition{
-	{Name: "is_prime", Doc: "whether n is prime", Type: Bool, fill: fillIsPrime},
+	{Name: "is_prime", Doc: "whether n is prime", Type: Bool, needs: needsBitmap, fill: fillIsPrime},
 	{Name: "moebius", Doc: "the Möbius function μ(n)", Type: Int8, DefinedFrom: 1, fill: fillMoebius},
 	{Name: "squarefree", Doc: "whether no square above 1 divides n", Type: Bool, DefinedFrom: 1, fill: fillSquarefree},
 	{Name: "liouville", Doc: "the Liouville function λ(n)", Type: Int8, DefinedFrom: 1, needs: needsCounts, fill: fillLiouville},
@@ -65,7 +67,7 @@ var Definitions = []Definition{
 	{Name: "divisor_count", Doc: "the number of divisors", Type: Uint32, DefinedFrom: 1, needs: needsFactors, fill: fillDivisorCount},
 	{Name: "divisor_sum", Doc: "the sum of the divisors σ(n)", Type: Uint64, DefinedFrom: 1, needs: needsFactors, fill: fillDivisorSum},
 	{Name: "smooth_B", Doc: "whether no prime factor is above B", Type: Bool, DefinedFrom: 1, check: atLeastTwo, fill: fillSmooth},
-	{Name: "twin_prime", Doc: "whether n is prime, and n − 2 or n + 2 too", Type: Bool, fill: fillTwinPrime},
+	{Name: "twin_prime", Doc: "whether n is prime, and n − 2 or n + 2 too", Type: Bool, needs: needsBitmap, fill: fillTwinPrime},
 	{Name: "prime_gap", Doc: "the distance to the first prime above n", Type: Uint32, fill: fillPrimeGap},
 	{Name: "kronecker_D", Doc: "the Kronecker symbol (D/n)", Type: Int8, check: isDiscriminant, fill: fillKronecker},
 	{Name: "gcd", Doc: "the greatest common divisor", Type: Uint64, OnTuples: true, fill: fillGCD},
@@ -77,14 +79,14 @@ var Definitions = []Definition{
 
 func atLeastTwo(p parameter) error {
 	if p.negative || p.size < 2 {
-		return fmt.Errorf("its number must be at least 2")
+		return errors.New("its number must be at least 2")
 	}
 	return nil
 }
 
 func isDiscriminant(p parameter) error {
 	if p.size == 0 || p.size > math.MaxInt64 {
-		return fmt.Errorf("its number must be other than 0, and below 2^63 in size")
+		return errors.New("its number must be other than 0, and below 2^63 in size")
 	}
 	return nil
 }
@@ -98,10 +100,8 @@ type Label struct {
 	parameter parameter
 }
 
-// UnknownLabelError says that a name is not in the registry.
-type UnknownLabelError struct{ Name string }
-
-func (e *UnknownLabelError) Error() string { return fmt.Sprintf("there is no label %q", e.Name) }
+// ErrUnknownLabel says that a name is not in the registry.
+var ErrUnknownLabel = errors.New("no label has that name")
 
 // ParseLabel looks up a column name such as is_prime, smooth_100 or kronecker_minus_4.
 func ParseLabel(name string) (Label, error) {
@@ -118,7 +118,7 @@ func ParseLabel(name string) (Label, error) {
 			digits, negative := strings.CutPrefix(strings.TrimSuffix(text, "_"), "minus_")
 			size, err := strconv.ParseUint(digits, 10, 64)
 			if err != nil || strconv.FormatUint(size, 10) != digits {
-				return Label{}, fmt.Errorf("label %q must end in a number in plain digits, as in %s5 (minus_5 for −5)", name, stem)
+				return Label{}, fmt.Errorf("label %q must end in a number in plain digits", name)
 			}
 			p := parameter{size, negative}
 			if err := d.check(p); err != nil {
@@ -127,13 +127,21 @@ func ParseLabel(name string) (Label, error) {
 			return Label{d, name, p}, nil
 		}
 	}
-	return Label{}, &UnknownLabelError{name}
+	return Label{}, ErrUnknownLabel
+}
+
+// BatchLength returns how many consecutive integers up to last are best labelled at once.
+func BatchLength(labels []Label, last uint64) int {
+	if slices.ContainsFunc(labels, func(l Label) bool { return l.needs != needsBitmap }) {
+		return FactorBatchLength(last)
+	}
+	return 1 << 22
 }
 
 // Fill computes the labels of the batch's integers into out, which is as long as labels and
 // whose memory is reused. It fails if a value does not fit its type.
 func (b *Batch) Fill(labels []Label, out []Values) error {
-	for _, needs := range []need{needsFactors, needsCounts, needsLittle} {
+	for _, needs := range []need{needsFactors, needsCounts, needsBitmap, needsLittle} {
 		for i, label := range labels {
 			if label.needs != needs {
 				continue

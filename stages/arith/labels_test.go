@@ -205,7 +205,7 @@ func TestBadLabelNames(t *testing.T) {
 	for name, want := range map[string]string{
 		"prime": "no label", "smooth": "must end in a number", "smooth_B": "must end in a number",
 		"smooth_007": "plain digits", "smooth_1": "at least 2", "sum_mod_minus_3": "at least 2",
-		"kronecker_0": "other than 0", "kronecker_-4": "minus_5", "smoothness": "no label",
+		"kronecker_0": "other than 0", "kronecker_-4": "plain digits", "smoothness": "no label",
 	} {
 		if _, err := ParseLabel(name); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", name, err, want)

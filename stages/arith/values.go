@@ -18,7 +18,7 @@ type Values struct {
 // numbers sizes the values for count integers of type T.
 func numbers[T int8 | uint8 | uint32 | uint64](v *Values, count int) []T {
 	size := count * int(unsafe.Sizeof(T(0)))
-	v.words = resize(v.words, (size+7)/8)
+	v.words = resize(v.words, size/8+1)
 	start := unsafe.Pointer(&v.words[0])
 	v.Data = unsafe.Slice((*byte)(start), size)
 	return unsafe.Slice((*T)(start), count)

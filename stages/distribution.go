@@ -1,0 +1,164 @@
+package stages
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/bitutil"
+
+	"github.com/sieveline/sieveline/report/stats"
+	"github.com/sieveline/sieveline/stages/arith"
+)
+
+var distributionKind = Kind{
+	Name: "distribution", Version: 1,
+	Doc: "Counts the primes in each block of a range, and measures how those counts differ between ranges.",
+	New: func() Stage { return &Distribution{Block: 1000} },
+}
+
+// Distribution counts primes by blocks.
+type Distribution struct {
+	Input     Input  `json:"input" required:"true" doc:"A stage with is_prime for consecutive integers."`
+	Block     int64  `json:"block" min:"1" max:"1e9" doc:"How many integers make a block."`
+	Reference Rows   `json:"reference,omitzero" doc:"The rows that the others are compared with. Default: all."`
+	Compare   []Rows `json:"compare,omitempty" doc:"The runs of rows to compare with the reference."`
+
+	samples  []Rows // the reference and then the compared, if there are any
+	partRows int64
+}
+
+type blockRow struct {
+	Start    uint64  `parquet:"start"`
+	Length   int64   `parquet:"length"`
+	Count    int64   `parquet:"count"`
+	Expected float64 `parquet:"expected"`
+}
+
+type distanceRow struct {
+	Range         string  `parquet:"range"`
+	Reference     string  `parquet:"reference"`
+	Wasserstein   float64 `parquet:"wasserstein"`
+	JSDistance    float64 `parquet:"js_distance"`
+	JSDivergence  float64 `parquet:"js_divergence"`
+	JSAsPublished float64 `parquet:"js_as_published"`
+}
+
+// Plan implements Stage.
+func (d *Distribution) Plan(context.Context) (Plan, error) {
+	if flags, ok := d.Input.Main().Column("is_prime"); !ok || flags.Type.ID() != arrow.BOOL || !d.Input.Descriptor.Consecutive {
+		return Plan{}, Blame("input", "stage %q holds no is_prime of consecutive integers", d.Input.Stage).
+			Advise("name a stage of kind sieve with that column")
+	}
+	d.samples = nil
+	if err := d.addSample("reference", d.Reference); err != nil && (d.Compare != nil || d.Reference != Rows{}) {
+		return Plan{}, err
+	}
+	for i, rows := range d.Compare {
+		if err := d.addSample(fmt.Sprintf("compare[%d]", i), rows); err != nil {
+			return Plan{}, err
+		}
+	}
+	rows, least := d.Input.All(), min(1<<12*d.Block, 1<<22+d.Block) // the work goes with the blocks or the bits
+	d.partRows = bulkRows(rows, least, 16*least)
+	return Plan{
+		Layout: Layout{Tables: []Table{tableOf[blockRow]("blocks"), tableOf[distanceRow]("distances")}},
+		Parts:  rows.Parts(d.partRows), Size: rows.Len(), Unit: "rows",
+	}, nil
+}
+
+func (d *Distribution) addSample(setting string, rows Rows) error {
+	rows, err := d.Input.Select(setting, rows)
+	if err != nil {
+		return err
+	}
+	if rows.Hi != UnknownRows && rows.Len() < d.Block {
+		return Blame(setting, "rows %s hold no whole block of %d", rows, d.Block).Advise("take more rows, or a smaller block")
+	}
+	d.samples = append(d.samples, rows)
+	return nil
+}
+
+// Run implements Stage. A part counts the blocks that start in it, wherever they end.
+func (d *Distribution) Run(ctx context.Context, part int, w *Work) error {
+	rows, first := d.Input.All().Part(part, d.partRows), d.Input.Descriptor.Span.First
+	var blocks []blockRow
+	counters := []*blockCounter{newBlockCounter(d.Input.All(), rows, d.Block, func(block Rows, count int64) {
+		r := arith.Range{First: first + uint64(block.Lo), Last: first + uint64(block.Hi-1)}
+		blocks = append(blocks, blockRow{r.First, block.Len(), count, arith.ExpectedPrimes(r)})
+	})}
+	histograms := make([]stats.Histogram, len(d.samples))
+	for i, sample := range d.samples {
+		histograms[i] = stats.Histogram{}
+		sample.Hi -= sample.Len() % d.Block
+		counters = append(counters, newBlockCounter(sample, rows, d.Block, func(_ Rows, count int64) { histograms[i][uint64(count)]++ }))
+	}
+	at := rows.Lo
+	for batch, err := range d.Input.Open().Scan(ctx, at, min(rows.Hi+d.Block, d.Input.All().Hi), "is_prime") {
+		if err != nil {
+			return err
+		}
+		for _, counter := range counters {
+			counter.take(batch.Column(0).Data(), at)
+		}
+		if err := WriteRows(w, "blocks", blocks); err != nil {
+			return err
+		}
+		at, blocks = at+batch.NumRows(), blocks[:0]
+	}
+	w.Advance(rows.Len())
+	w.Return(histograms)
+	return nil
+}
+
+// Combine implements Combiner.
+func (d *Distribution) Combine(_ context.Context, w *Work) error {
+	parts, err := Results[[]stats.Histogram](w)
+	if err != nil {
+		return err
+	}
+	totals := make([]stats.Histogram, len(d.samples))
+	var distances []distanceRow
+	for i, sample := range d.samples {
+		totals[i] = stats.Histogram{}
+		for _, part := range parts {
+			for count, blocks := range part[i] {
+				totals[i][count] += blocks
+			}
+		}
+		if own, reference := totals[i], totals[0]; i > 0 {
+			divergence := stats.JSDivergence(own, reference)
+			distances = append(distances, distanceRow{
+				sample.String(), d.samples[0].String(), stats.Wasserstein(own, reference),
+				math.Sqrt(divergence), divergence, stats.JSAsPublished(own, reference),
+			})
+		}
+	}
+	return WriteRows(w, "distances", distances)
+}
+
+// A blockCounter cuts some rows into blocks, and counts the true values of those that start in a part.
+type blockCounter struct {
+	next, end, size, count int64
+	done                   func(block Rows, count int64)
+}
+
+func newBlockCounter(rows, part Rows, size int64, done func(Rows, int64)) *blockCounter {
+	boundary := func(from int64) int64 { return rows.Lo + int64(Rows{rows.Lo, from}.Parts(size))*size }
+	return &blockCounter{next: boundary(part.Lo), end: min(boundary(part.Hi), rows.Hi), size: size, done: done}
+}
+
+// take counts a batch of flags that begins at the given row.
+func (c *blockCounter) take(flags arrow.ArrayData, at int64) {
+	for batchEnd := at + int64(flags.Len()); c.next < min(c.end, batchEnd); {
+		block := Rows{c.next, min(c.next+c.size, c.end)}
+		lo, hi := max(block.Lo, at), min(block.Hi, batchEnd)
+		c.count += int64(bitutil.CountSetBits(flags.Buffers()[1].Bytes(), flags.Offset()+int(lo-at), int(hi-lo)))
+		if hi < block.Hi {
+			return
+		}
+		c.done(block, c.count)
+		c.next, c.count = block.Hi, 0
+	}
+}

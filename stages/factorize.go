@@ -1,0 +1,123 @@
+package stages
+
+import (
+	"context"
+	"slices"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/sieveline/sieveline/artifacts/table"
+	"github.com/sieveline/sieveline/stages/arith"
+	"github.com/sieveline/sieveline/stages/factors"
+	"github.com/sieveline/sieveline/stages/judge"
+)
+
+var factorizeKind = Kind{
+	Name: "factorize", Version: 1,
+	Doc: "Factorises the integers that a model got wrong, and counts them by Ω.",
+	New: func() Stage { return &Factorize{Select: "false_positives"} },
+}
+
+// Factorize lists the prime factors of some rows' n.
+type Factorize struct {
+	Input       Input  `json:"input" required:"true" doc:"The stage with the predictions. With select: all, any stage with a column n."`
+	Select      string `json:"select" oneof:"false_positives false_negatives errors all" doc:"Which rows to factorise."`
+	IncludeSeen bool   `json:"include_seen,omitempty" doc:"Take errors from the rows that the model was trained on too."`
+
+	classes             *judge.Classes
+	batchRows, partRows int64
+}
+
+// Plan implements Stage.
+func (f *Factorize) Plan(context.Context) (Plan, error) {
+	if err := f.checkInput(); err != nil {
+		return Plan{}, err
+	}
+	rows, descriptor := f.Input.All(), f.Input.Descriptor
+	f.batchRows = table.BatchRows
+	least := int64(1 << 19)
+	if span := descriptor.Span; span != nil && descriptor.Consecutive {
+		f.batchRows = int64(arith.FactorBatchLength(span.Last))
+		least = min(least, 8*f.batchRows)
+	} else if span == nil || span.Last > 1<<32 {
+		least = table.BatchRows / 4 // each row takes microseconds
+	}
+	f.partRows = bulkRows(rows, least, 16*least)
+	return Plan{
+		Layout: Layout{Tables: []Table{
+			{Name: "factors", Schema: factors.Schema, Rows: UnknownRows}, tableOf[factors.Rate]("by_big_omega"),
+		}, Descriptor: f.Input.analysed()},
+		Parts: rows.Parts(f.partRows), Size: rows.Len(), Unit: "rows",
+	}, nil
+}
+
+func (f *Factorize) checkInput() error {
+	n, err := f.Input.Need("input", "n")
+	if err != nil {
+		return err
+	}
+	if n.Type.ID() != arrow.UINT64 {
+		return Blame("input", "the column n of stage %q is of type %s, not uint64", f.Input.Stage, n.Type)
+	}
+	if f.Select == "all" {
+		return nil
+	}
+	if f.classes, err = f.Input.classes("input"); err != nil {
+		return Blame("input", "stage %q holds no predictions", f.Input.Stage).Advise("name a stage of kind predict, or write select: all")
+	}
+	if f.Select != "errors" && len(f.Input.Descriptor.Model.Classes) != 2 {
+		return Blame("select", "only a model of two classes has %s", f.Select).Advise("write select: errors")
+	}
+	return nil
+}
+
+// Run implements Stage.
+func (f *Factorize) Run(ctx context.Context, part int, w *Work) error {
+	rows, columns := f.Input.All().Part(part, f.partRows), []string{"n"}
+	if f.classes != nil {
+		columns = slices.Concat(columns, judge.Columns())
+	}
+	reader := judge.Reader{Classes: f.classes, IncludeSeen: f.IncludeSeen}
+	var sorter factors.Sorter
+	var read, flushed int64
+	for batch, err := range f.Input.Open().Scan(ctx, rows.Lo, rows.Hi, columns...) {
+		if err != nil {
+			return err
+		}
+		selected, passed := f.choose(&reader, batch)
+		sorter.Take(table.Values[uint64](batch.Column(0)), selected, passed)
+		if read += batch.NumRows(); read-flushed >= f.batchRows || read == rows.Len() {
+			if err := w.Write("factors", sorter.Flush()...); err != nil {
+				return err
+			}
+			w.Advance(read - flushed)
+			flushed = read
+		}
+	}
+	w.Return(sorter.Tally)
+	return nil
+}
+
+// choose divides the rows that count into those to factorise and the rest.
+func (f *Factorize) choose(reader *judge.Reader, batch arrow.Record) (selected, passed judge.Bits) {
+	if f.Select == "all" {
+		return judge.Every(int(batch.NumRows())), nil
+	}
+	reader.Load(batch)
+	switch selected = reader.Wrong(); f.Select {
+	case "false_positives":
+		selected = selected.And(reader.Positive())
+	case "false_negatives":
+		selected = selected.Without(reader.Positive())
+	}
+	return selected, reader.Counted.Without(selected)
+}
+
+// Combine implements Combiner.
+func (f *Factorize) Combine(_ context.Context, w *Work) error {
+	tallies, err := Results[factors.Tally](w)
+	if err != nil {
+		return err
+	}
+	return WriteRows(w, "by_big_omega", factors.Rates(tallies))
+}

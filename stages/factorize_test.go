@@ -1,0 +1,70 @@
+package stages
+
+import (
+	"fmt"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/sieveline/sieveline/internal/testenv"
+)
+
+type factorRow struct {
+	N        uint64   `parquet:"n"`
+	Factors  []uint64 `parquet:"factors"`
+	BigOmega *uint8   `parquet:"big_omega"`
+}
+
+func TestFactorizeGolden(t *testing.T) {
+	h := newHarness(t)
+	h.golden(&Factorize{Input: givenWheel(h, span(0, 130), 2, 3), Select: "false_positives"}, "wheel")
+	h.golden(&Factorize{Input: h.run(&Sieve{Range: span(0, 5)}), Select: "all"}, "all")
+}
+
+func TestFactorizeSelects(t *testing.T) {
+	h := newHarness(t)
+	descriptor, rows := wheelRows(span(0, 50), 2, 3)
+	rows[35].Seen = true
+	predictions := givenPredictions(h, descriptor, rows)
+	for stage, want := range map[*Factorize]string{
+		{Select: "false_positives"}:                    "[1 25 49]",
+		{Select: "false_positives", IncludeSeen: true}: "[1 25 35 49]",
+		{Select: "false_negatives"}:                    "[2 3]",
+		{Select: "errors"}:                             "[1 2 3 25 49]",
+	} {
+		stage.Input = predictions
+		var got []uint64
+		for _, row := range rowsOf[factorRow](h, h.run(stage), "factors") {
+			got = append(got, row.N)
+		}
+		if fmt.Sprint(got) != want {
+			t.Errorf("%s: got %v, want %s", stage.Select, got, want)
+		}
+	}
+	h.refuses(&Factorize{Input: h.run(&Sieve{Range: span(0, 9)}), Select: "errors"}, "select: all")
+	sequences := givenPredictions(h, Descriptor{Model: modelOf("n")}, []sequenceRow{{}})
+	h.refuses(&Factorize{Input: sequences, Select: "false_positives"}, "select: errors")
+}
+
+func TestFactorizeAgreesWithGNUFactor(t *testing.T) {
+	factor, h := testenv.Program(t, "factor"), newHarness(t)
+	for _, stage := range []*Factorize{
+		{Input: givenWheel(h, span(4.1e6, 4.3e6), 2, 3, 5), Select: "errors"},
+		{Input: givenWheel(h, span(1e12, 1e12+2e4), 2, 3, 5), Select: "errors"},
+		{Input: h.run(&Sieve{Range: span(1<<64-500, 1<<64-1)}), Select: "all"},
+	} {
+		var question, got strings.Builder
+		for _, row := range rowsOf[factorRow](h, h.run(stage), "factors") {
+			fmt.Fprintln(&question, row.N)
+			fmt.Fprintf(&got, "%d: %s\n", row.N, strings.Trim(fmt.Sprint(row.Factors), "[]"))
+			if int(*row.BigOmega) != len(row.Factors) {
+				t.Fatalf("%+v", row)
+			}
+		}
+		command := exec.Command(factor)
+		command.Stdin = strings.NewReader(question.String())
+		if want, err := command.Output(); err != nil || got.Len() == 0 || got.String() != string(want) {
+			t.Errorf("they differ on %v (%v)", stage.Input.Descriptor.Span, err)
+		}
+	}
+}

@@ -1,0 +1,91 @@
+package judge
+
+import (
+	"iter"
+	"math/bits"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/bitutil"
+)
+
+// Bits is a set of rows of a batch.
+type Bits []uint64
+
+func newBits(rows int) Bits { return make(Bits, (rows+63)/64) }
+
+// Every returns the set of all rows.
+func Every(rows int) Bits {
+	set := newBits(rows)
+	bitutil.SetBitsTo(arrow.Uint64Traits.CastToBytes(set), 0, int64(rows), true)
+	return set
+}
+
+// copyBits takes a bitmap of a column: its values or its validity.
+func copyBits(column arrow.Array, bitmap []byte) Bits {
+	set := newBits(column.Len())
+	bitutil.CopyBitmap(bitmap, column.Data().Offset(), column.Len(), arrow.Uint64Traits.CastToBytes(set), 0)
+	return set
+}
+
+func valid(column arrow.Array) Bits {
+	if column.NullN() == 0 {
+		return Every(column.Len())
+	}
+	return copyBits(column, column.NullBitmapBytes())
+}
+
+// trues returns where a boolean column is true.
+func trues(column arrow.Array) Bits {
+	return copyBits(column, column.Data().Buffers()[1].Bytes()).And(valid(column))
+}
+
+func where(rows int, test func(row int) bool) Bits {
+	set := newBits(rows)
+	for row := range rows {
+		var bit uint64
+		if test(row) {
+			bit = 1
+		}
+		set[row>>6] |= bit << (row & 63)
+	}
+	return set
+}
+
+func (b Bits) combine(other Bits, operation func(x, y uint64) uint64) Bits {
+	result := make(Bits, len(b))
+	for i := range result {
+		result[i] = operation(b[i], other[i])
+	}
+	return result
+}
+
+// And returns the rows in both sets.
+func (b Bits) And(other Bits) Bits {
+	return b.combine(other, func(x, y uint64) uint64 { return x & y })
+}
+
+// Without returns the rows that are not in the other set.
+func (b Bits) Without(other Bits) Bits {
+	return b.combine(other, func(x, y uint64) uint64 { return x &^ y })
+}
+
+// Count returns the number of rows.
+func (b Bits) Count() (count uint64) {
+	for _, word := range b {
+		count += uint64(bits.OnesCount64(word))
+	}
+	return count
+}
+
+// All yields the rows in order.
+func (b Bits) All() iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for i, word := range b {
+			for ; word != 0; word &= word - 1 {
+				if !yield(i<<6 + bits.TrailingZeros64(word)) {
+					return
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,152 @@
+// Package judge compares a model's answers with the truth, whatever their type, for the stages
+// that analyse predictions.
+package judge
+
+import (
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+
+	"github.com/sieveline/sieveline/artifacts/table"
+)
+
+// Columns names what a Reader needs of a table of predictions, followed by more.
+func Columns(more ...string) []string {
+	return append([]string{"label", "predicted", "seen"}, more...)
+}
+
+// ScoreColumns names what Scores and Truth need as well.
+func (c *Classes) ScoreColumns() []string {
+	switch {
+	case !c.Declared:
+		return []string{"label_probability"}
+	case len(c.Names) == 2:
+		return []string{"score", "probability"}
+	}
+	return []string{"probabilities"}
+}
+
+// A Reader interprets batches of predictions, one at a time.
+type Reader struct {
+	Classes *Classes
+	// IncludeSeen counts the rows that the model was trained on.
+	IncludeSeen bool
+
+	// Labelled holds the rows that have a label, and Counted those of them that count.
+	Labelled, Counted Bits
+
+	record          arrow.Record
+	labels, answers []uint64
+}
+
+// Load moves on to a batch.
+func (r *Reader) Load(record arrow.Record) {
+	r.record, r.labels, r.answers = record, r.labels[:0], r.answers[:0]
+	r.Labelled = valid(r.column("label"))
+	if r.Counted = r.Labelled; !r.IncludeSeen {
+		r.Counted = r.Labelled.Without(trues(r.column("seen")))
+	}
+}
+
+func (r *Reader) column(name string) arrow.Array {
+	return r.record.Column(r.record.Schema().FieldIndices(name)[0])
+}
+
+// Integers returns a column of input integers.
+func (r *Reader) Integers(name string) []uint64 { return table.Values[uint64](r.column(name)) }
+
+func (r *Reader) labelWords() []uint64 {
+	if len(r.labels) == 0 {
+		r.labels = wordsOf(r.labels, r.column("label"))
+	}
+	return r.labels
+}
+
+func (r *Reader) answerWords() []uint64 {
+	if len(r.answers) == 0 {
+		r.answers = wordsOf(r.answers, r.column("predicted"))
+	}
+	return r.answers
+}
+
+// plainAnswers reports whether the answers are booleans without nulls, which compare as bitmaps.
+func (r *Reader) plainAnswers() bool {
+	answers := r.column("predicted")
+	return answers.DataType().ID() == arrow.BOOL && answers.NullN() == 0
+}
+
+// Wrong returns the counted rows whose answer is not the label.
+func (r *Reader) Wrong() Bits {
+	if r.plainAnswers() {
+		differ := func(x, y uint64) uint64 { return x ^ y }
+		return trues(r.column("label")).combine(trues(r.column("predicted")), differ).And(r.Counted)
+	}
+	labels, answers := r.labelWords(), r.answerWords()
+	return where(len(labels), func(row int) bool { return labels[row] != answers[row] }).And(r.Counted)
+}
+
+// Positive returns the rows that a model of two classes calls positive.
+func (r *Reader) Positive() Bits {
+	if r.plainAnswers() {
+		return trues(r.column("predicted"))
+	}
+	answers, positive := r.answerWords(), r.Classes.words[1]
+	return where(len(answers), func(row int) bool { return answers[row] == positive })
+}
+
+// Outcomes yields the class codes of each counted row's label and answer.
+func (r *Reader) Outcomes(yield func(row int, outcome Outcome) bool) {
+	labels, answers := r.labelWords(), r.answerWords()
+	for row := range r.Counted.All() {
+		if !yield(row, Outcome{r.Classes.code(labels[row]), r.Classes.code(answers[row])}) {
+			return
+		}
+	}
+}
+
+// An Outcome is a label and the model's answer, as codes of Classes.
+type Outcome struct {
+	Label, Answer int32
+}
+
+// Scores holds a batch's numbers for each row and class.
+type Scores struct {
+	classes               int // 0 for a model that writes sequences
+	scores, probabilities []float32
+}
+
+// Scores returns the batch's scores.
+func (r *Reader) Scores() Scores {
+	floats := func(name string) []float32 { return table.Values[float32](r.column(name)) }
+	switch classes := len(r.Classes.Names); {
+	case !r.Classes.Declared:
+		return Scores{0, nil, floats("label_probability")}
+	case classes == 2:
+		return Scores{2, floats("score"), floats("probability")}
+	default:
+		lists := r.column("probabilities").(*array.List)
+		first, _ := lists.ValueOffsets(0)
+		all := table.Values[float32](lists.ListValues())[first:]
+		return Scores{classes, all, all}
+	}
+}
+
+// Of returns a row's score for one of the scored classes.
+func (s *Scores) Of(row int, class int32) float32 {
+	if s.classes == 2 {
+		return s.scores[row]
+	}
+	return s.scores[row*s.classes+int(class)]
+}
+
+// Truth returns the probability that the model gave to a row's label.
+func (s *Scores) Truth(row int, label int32) float64 {
+	switch {
+	case s.classes == 0:
+		return float64(s.probabilities[row])
+	case int(label) >= s.classes:
+		return 0
+	case s.classes == 2:
+		return float64(1-label) + float64(2*label-1)*float64(s.probabilities[row])
+	}
+	return float64(s.probabilities[row*s.classes+int(label)])
+}

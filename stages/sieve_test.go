@@ -1,0 +1,56 @@
+package stages
+
+import (
+	"math"
+	"testing"
+
+	"github.com/sieveline/sieveline/stages/arith"
+)
+
+// span returns the integers from lo up to hi.
+func span(lo, hi uint64) arith.Range { return arith.Range{First: lo, Last: hi - 1} }
+
+func TestSieveGolden(t *testing.T) {
+	h := newHarness(t)
+	columns := []string{
+		"is_prime", "moebius", "squarefree", "liouville", "big_omega", "omega", "smallest_factor", "largest_factor",
+		"totient", "divisor_count", "smooth_5", "twin_prime", "prime_gap", "kronecker_minus_4",
+	}
+	h.golden(&Sieve{Range: span(0, 31), Columns: append(columns, "divisor_sum")}, "bottom")
+	h.golden(&Sieve{Range: arith.Range{First: math.MaxUint64 - 4, Last: math.MaxUint64}, Columns: columns}, "top")
+}
+
+func TestSieveAcrossPartsAndPages(t *testing.T) {
+	h := newHarness(t)
+	type row struct {
+		N       uint64 `parquet:"n"`
+		IsPrime bool   `parquet:"is_prime"`
+		Moebius *int8  `parquet:"moebius"`
+	}
+	rows := rowsOf[row](h, h.run(&Sieve{Range: span(0, 1e6+1), Columns: []string{"is_prime", "moebius"}}), "labels")
+	primes, mertens := 0, 0
+	for i, r := range rows {
+		if r.N != uint64(i) || (r.Moebius == nil) != (i == 0) {
+			t.Fatalf("row %d is %+v", i, r)
+		}
+		if r.IsPrime {
+			primes++
+		}
+		if i > 0 {
+			mertens += int(*r.Moebius)
+		}
+	}
+	if primes != 78_498 || mertens != 212 {
+		t.Errorf("found %d primes and Σμ = %d", primes, mertens)
+	}
+}
+
+func TestSieveMistakes(t *testing.T) {
+	h, small := newHarness(t), span(0, 10)
+	h.refuses(&Sieve{Range: small, Columns: []string{"is_prime", "mobius"}}, "columns[1]", `did you mean "moebius"`)
+	h.refuses(&Sieve{Range: small, Columns: []string{"omega", "omega"}}, "twice")
+	h.refuses(&Sieve{Range: small, Columns: []string{"smooth"}}, "smooth_100")
+	h.refuses(&Sieve{Range: small, Columns: []string{"gcd"}}, "tuple: 2")
+	h.refuses(&Sieve{Range: arith.Range{Last: math.MaxUint64}}, "range", "sample")
+	h.refuses(&Sieve{Range: span(1<<64-10, 1<<64-1), Columns: []string{"divisor_sum"}}, "18446744073709551606 overflows")
+}
