@@ -53,6 +53,7 @@ type Manifest struct {
 	Seconds    float64           `json:"seconds"`
 	Build      string            `json:"build,omitempty"`
 	Device     string            `json:"device,omitempty"`
+	Run        string            `json:"run,omitempty"` // the run that made it, if workers did
 
 	unreadable error
 }

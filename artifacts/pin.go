@@ -129,6 +129,9 @@ func (s *Store) heldElsewhere(ctx context.Context, ref Ref) (bool, error) {
 			}
 			continue
 		}
+		if id == s.employer.Load() {
+			continue
+		}
 		alive, err := s.bucket.Stat(ctx, pinKey(id, aliveName))
 		if err == nil && time.Since(alive.Modified) < pinTerm {
 			if _, err = s.bucket.Stat(ctx, pinKey(id, ref.object())); err == nil {

@@ -24,6 +24,8 @@ type Store struct {
 	bucket bucket.Bucket
 	exists atomic.Bool
 	pins   sync.Map // this process's pins, by id
+	// employer is the id of the pin that WorkFor named.
+	employer atomic.Value
 }
 
 type formatMarker struct {

@@ -8,7 +8,6 @@ import (
 	"io"
 	"runtime"
 	"text/tabwriter"
-	"time"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
@@ -78,15 +77,10 @@ func (f *runFlags) run(ctx context.Context, args []string, stdout, stderr io.Wri
 	if f.preview {
 		return f.printPreview(ctx, stdout, runner, p)
 	}
-	pin, err := store.Pin(ctx)
-	if err != nil {
-		return err
-	}
-	defer pin.Release()
 	display := progress.New(stderr, titleWidth(p))
-	record, runErr := runner.Run(ctx, run.NewLocal(store, f.threads), display, pin)
+	result, err := runner.Run(ctx, run.NewLocal(store, f.threads), display)
 	display.Close()
-	return errors.Join(runErr, f.conclude(ctx, stdout, store, record))
+	return errors.Join(err, f.conclude(ctx, stdout, store, result))
 }
 
 func (f *runFlags) resolve() (err error) {
@@ -99,14 +93,11 @@ func (f *runFlags) resolve() (err error) {
 	return err
 }
 
-// conclude saves the record and prints the result, after an interrupt too.
-func (f *runFlags) conclude(ctx context.Context, stdout io.Writer, store *artifacts.Store, record *artifacts.Run) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Minute)
-	defer cancel()
-	saved, err := run.Save(ctx, store, record, func() (map[string][]byte, error) { return nil, nil })
+func (f *runFlags) conclude(ctx context.Context, stdout io.Writer, store *artifacts.Store, result run.Result) error {
+	record := result.Record
 	switch {
-	case err != nil:
-		return fmt.Errorf("saving the run's record: %w", err)
+	case record == nil:
+		return nil
 	case f.json:
 		return printJSON(stdout, record)
 	case record.Status == artifacts.Interrupted:
@@ -115,7 +106,7 @@ func (f *runFlags) conclude(ctx context.Context, stdout io.Writer, store *artifa
 	if err := report.Summary(ctx, stdout, store, record); err != nil {
 		return err
 	}
-	if !saved {
+	if result.Unchanged {
 		fmt.Fprintf(stdout, "Nothing has changed since run %s.\n", record.ID)
 	}
 	folder, latest := store.Locate(record.Name, record.ID)

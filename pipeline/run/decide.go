@@ -17,9 +17,13 @@ type Executor interface {
 
 // A Task is an artifact to make.
 type Task struct {
-	// Stage is bound to its inputs.
-	Stage      stages.Stage
-	Generation int
+	// Stage is the node's, bound to the inputs.
+	Node   *plan.Node
+	Inputs []*artifacts.Manifest
+	Stage  stages.Stage
+	artifacts.Ref
+	// Pin holds the artifact and its inputs.
+	Pin *artifacts.Pin
 	// Stamp holds the build and the device for the manifest.
 	Stamp artifacts.Manifest
 	// Begin is called when work starts, and returns where its progress goes.
@@ -33,7 +37,11 @@ func (r *Runner) decide(ctx context.Context, node *plan.Node, inputs []*artifact
 		return Outcome{Err: err}, Task{}
 	}
 	outcome := Outcome{Status: Pending, Key: identity.Key()}
-	task := Task{Stage: stage, Generation: 1, Stamp: artifacts.Manifest{Build: r.options.Build}}
+	task := Task{
+		Node: node, Inputs: inputs, Stage: stage, Pin: r.pin,
+		Ref:   artifacts.Ref{Kind: identity.Kind, Key: outcome.Key, Generation: 1},
+		Stamp: artifacts.Manifest{Build: r.options.Build, Run: r.options.ID},
+	}
 	if node.Kind.OnDevice {
 		task.Stamp.Device = r.options.Device
 	}
@@ -48,6 +56,9 @@ func (r *Runner) decide(ctx context.Context, node *plan.Node, inputs []*artifact
 		outcome.Reason, outcome.Err = r.objection(ctx, node, current)
 		if outcome.Reason == "" && outcome.Err == nil {
 			outcome.Status, outcome.Manifest = artifacts.Cached, current
+			if r.made(current) {
+				outcome.Status, outcome.Reason, outcome.Seconds = artifacts.Ran, "resuming", current.Seconds
+			}
 		}
 	}
 	reason := outcome.Reason
@@ -58,6 +69,11 @@ func (r *Runner) decide(ctx context.Context, node *plan.Node, inputs []*artifact
 		return r.observer.Started(r.plan.Title(node), reason, job.Plan.Size, job.Plan.Unit)
 	}
 	return outcome, task
+}
+
+// made reports whether this run made the artifact before it passed to this process.
+func (r *Runner) made(m *artifacts.Manifest) bool {
+	return m.Run != "" && m.Run == r.options.ID
 }
 
 func (r *Runner) lookup(ctx context.Context, kind, key string) (*artifacts.Manifest, error) {
@@ -72,7 +88,7 @@ func (r *Runner) lookup(ctx context.Context, kind, key string) (*artifacts.Manif
 // objection says why an artifact that has the right key cannot be used, if there is a reason.
 func (r *Runner) objection(ctx context.Context, node *plan.Node, current *artifacts.Manifest) (string, error) {
 	switch {
-	case r.forced[node]:
+	case r.forced[node] && !r.made(current):
 		return "forced", nil
 	case r.damaged[current.Ref]:
 		return "a file is damaged", nil

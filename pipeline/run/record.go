@@ -1,11 +1,8 @@
 package run
 
 import (
-	"context"
+	"cmp"
 	"encoding/json"
-	"errors"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/sieveline/sieveline/artifacts"
@@ -14,7 +11,7 @@ import (
 
 func (r *Runner) record(started time.Time, interrupted bool) *artifacts.Run {
 	record := &artifacts.Run{
-		ID: artifacts.NewRunID(started), Name: r.plan.Name, Status: artifacts.Complete,
+		ID: cmp.Or(r.options.ID, artifacts.NewRunID(started)), Name: r.plan.Name, Status: artifacts.Complete,
 		StartedAt: started.UTC(), Seconds: time.Since(started).Seconds(),
 		Build: r.options.Build, Source: r.plan.Source, Published: r.plan.Published,
 	}
@@ -47,44 +44,4 @@ func (r *Runner) record(started time.Time, interrupted bool) *artifacts.Run {
 		record.Status = artifacts.Interrupted
 	}
 	return record
-}
-
-// Save stores the record with its extra files, unless an earlier record tells the same story.
-// In that case the record takes that one's ID, and Save returns false.
-func Save(ctx context.Context, store *artifacts.Store, record *artifacts.Run, files func() (map[string][]byte, error)) (bool, error) {
-	find := map[string]func(context.Context, string) (*artifacts.Run, error){artifacts.Complete: store.Latest, artifacts.Partial: store.Newest}
-	if find := find[record.Status]; find != nil {
-		// An earlier record that cannot be read is no reason to lose this one.
-		if earlier, _ := find(ctx, record.Name); earlier != nil && sameResult(earlier, record) {
-			record.ID = earlier.ID
-			return false, nil
-		}
-	}
-	extra, err := files()
-	return true, errors.Join(err, store.SaveRun(ctx, record, extra))
-}
-
-func sameResult(a, b *artifacts.Run) bool {
-	sameCase := func(a, b artifacts.Case) bool {
-		return a.Label == b.Label && maps.EqualFunc(a.Params, b.Params, sameJSON)
-	}
-	return a.Status == b.Status && slices.EqualFunc(a.Cases, b.Cases, sameCase) &&
-		slices.Equal(a.Published, b.Published) && maps.Equal(artifactsOf(a), artifactsOf(b))
-}
-
-type stepID struct {
-	name string
-	c    int
-}
-
-func artifactsOf(record *artifacts.Run) map[stepID]artifacts.Ref {
-	refs := map[stepID]artifacts.Ref{}
-	for _, stage := range record.Stages {
-		var ref artifacts.Ref
-		if stage.Artifact != nil {
-			ref = stage.Artifact.Ref
-		}
-		refs[stepID{stage.Name, stage.Case}] = ref
-	}
-	return refs
 }

@@ -3,6 +3,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
@@ -28,6 +29,10 @@ type Options struct {
 	DeviceChosen bool
 	// Build identifies this program in manifests and records.
 	Build string
+	// ID and Started are set for a run that may pass from one process to another. Each of them
+	// then counts what the others made as this run's work.
+	ID      string
+	Started time.Time
 }
 
 // An Observer is told what a run does, from many goroutines.
@@ -103,21 +108,33 @@ func (r *Runner) named(flag string, names []string) (map[*plan.Node]bool, error)
 	return set, nil
 }
 
-// Run makes every wanted stage and returns the record, which it has not saved.
-// The pin must last until the record is saved.
+// ErrHandedOver, as the cause of a cancellation, says that another process takes over the run.
+// That one saves the record.
+var ErrHandedOver = errors.New("the run passes to another process")
+
+// Run makes every wanted stage and saves the record, after a failure or an interrupt too.
 // The error joins those of the stages that failed, or is the context's.
-func (r *Runner) Run(ctx context.Context, executor Executor, observer Observer, pin *artifacts.Pin) (*artifacts.Run, error) {
+func (r *Runner) Run(ctx context.Context, executor Executor, observer Observer) (Result, error) {
+	pin, err := r.store.Pin(ctx)
+	if err != nil {
+		return Result{}, err
+	}
+	defer pin.Release()
 	r.observer, r.pin = observer, pin
-	started := time.Now()
+	started := cmp.Or(r.options.Started, time.Now())
 	r.walk(ctx, executor)
 	for ctx.Err() == nil && r.noteDamage() {
 		r.walk(ctx, executor)
+	}
+	if cause := context.Cause(ctx); errors.Is(cause, ErrHandedOver) {
+		return Result{}, cause
 	}
 	errs := []error{ctx.Err()}
 	for _, outcome := range r.outcomes {
 		errs = append(errs, outcome.Err)
 	}
-	return r.record(started, ctx.Err() != nil), errors.Join(errs...)
+	result, err := r.save(ctx, r.record(started, ctx.Err() != nil))
+	return result, errors.Join(append(errs, err)...)
 }
 
 // walk settles each wanted node that has no artifact yet, as soon as its inputs have theirs.

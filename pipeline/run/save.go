@@ -1,0 +1,68 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/sieveline/sieveline/artifacts"
+)
+
+// A Result is how a run ended. It has no record if none could be saved.
+type Result struct {
+	Record *artifacts.Run
+	// Unchanged says that an earlier record tells the same story. This one then has that one's
+	// ID, and has not been stored.
+	Unchanged bool
+}
+
+func (r *Runner) save(ctx context.Context, record *artifacts.Run) (Result, error) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Minute)
+	defer cancel()
+	find := map[string]func(context.Context, string) (*artifacts.Run, error){artifacts.Complete: r.store.Latest, artifacts.Partial: r.store.Newest}
+	if find := find[record.Status]; find != nil {
+		// An earlier record that cannot be read is no reason to lose this one.
+		if earlier, _ := find(ctx, record.Name); earlier != nil && sameResult(earlier, record) {
+			record.ID = earlier.ID
+			return Result{Record: record, Unchanged: true}, nil
+		}
+	}
+	files, filesErr := r.files(ctx, record)
+	if err := r.store.SaveRun(ctx, record, files); err != nil {
+		return Result{}, fmt.Errorf("saving the run's record: %w", errors.Join(filesErr, err))
+	}
+	return Result{Record: record}, filesErr
+}
+
+// files returns what is stored beside the record.
+func (r *Runner) files(context.Context, *artifacts.Run) (map[string][]byte, error) {
+	return nil, nil
+}
+
+func sameResult(a, b *artifacts.Run) bool {
+	sameCase := func(a, b artifacts.Case) bool {
+		return a.Label == b.Label && maps.EqualFunc(a.Params, b.Params, sameJSON)
+	}
+	return a.Status == b.Status && slices.EqualFunc(a.Cases, b.Cases, sameCase) &&
+		slices.Equal(a.Published, b.Published) && maps.Equal(artifactsOf(a), artifactsOf(b))
+}
+
+type stepID struct {
+	name string
+	c    int
+}
+
+func artifactsOf(record *artifacts.Run) map[stepID]artifacts.Ref {
+	refs := map[stepID]artifacts.Ref{}
+	for _, stage := range record.Stages {
+		var ref artifacts.Ref
+		if stage.Artifact != nil {
+			ref = stage.Artifact.Ref
+		}
+		refs[stepID{stage.Name, stage.Case}] = ref
+	}
+	return refs
+}
