@@ -7,12 +7,13 @@ import (
 	"github.com/sieveline/sieveline/train/ops"
 )
 
-var (
-	// blockQueries is the most queries whose scores are in the cache at once.
-	blockQueries = 48
-	// keptScores is the most probabilities that one head keeps for Backward. Beyond that,
-	// computing them again takes no longer than fetching them from main memory.
-	keptScores = 1 << 16
+const (
+	// blockQueries is the most queries whose scores are in the cache at once. It is an odd number of
+	// cache lines, so that a column of scores spreads over all the cache's sets.
+	blockQueries = 7 * lineFloats
+	// keptScores is the most probabilities that one head keeps for Backward. Longer sequences
+	// compute them again, so that memory grows no faster than their length.
+	keptScores = 1 << 20
 )
 
 // attention works through each head in blocks of queries. A block's scores have a row for each key
@@ -43,7 +44,7 @@ func (b *Backend) attention(op ops.Attention, c *ops.Call) ops.Kernel {
 	a.transposed = a.dScores.next(a.width * a.block)
 	a.keys = a.transposed.next(op.Keys * a.width)
 	a.values = a.keys.next(op.Keys * a.width)
-	if c.OutGrad != nil && a.headScores() <= keptScores {
+	if c.OutGrad != nil && a.headScores() <= b.keptScores {
 		a.kept = make([]float32, a.heads()*a.headScores())
 	}
 	return ops.Kernel{Forward: a.forward, Backward: a.backward}

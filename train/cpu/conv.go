@@ -18,7 +18,7 @@ func (b *Backend) patchStem(op ops.PatchStem, c *ops.Call) ops.Kernel {
 }
 
 // chunkCells is the number of input cells in one product.
-var chunkCells = 48
+const chunkCells = 60
 
 // patchConv works from the input's side: it multiplies each live cell by all its taps, and adds
 // the results to the cells that they lead to. A patch grows with each layer, so gathering for each

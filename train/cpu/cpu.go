@@ -11,11 +11,12 @@ type Backend struct {
 	level      kernels.Level
 	multiplier *kernels.Multiplier
 	scratch    []float32
+	keptScores int
 }
 
 // New returns a back end for a level, such as the one that kernels.Choose gives.
 func New(level kernels.Level) *Backend {
-	return &Backend{level: level, multiplier: kernels.NewMultiplier(level)}
+	return &Backend{level: level, multiplier: kernels.NewMultiplier(level), keptScores: keptScores}
 }
 
 // Bind implements ops.Backend.

@@ -39,14 +39,17 @@ step1:
 	MOVQ a_base+24(FP), R9
 	MOVQ R8, R10
 	MOVQ rows+144(FP), R11
+	MOVQ depth+160(FP), R12
+	CMPQ R12, $+48
+	JCS  short3
 
-test3:
+test4:
 	CMPQ R11, $+6
-	JEQ  tile4
+	JEQ  tile5
 	CMPQ R11, $+10
-	JCS  lower5
+	JCS  lower6
 
-tile4:
+tile5:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -61,7 +64,7 @@ tile4:
 	VXORPS  Y11, Y11, Y11
 	MOVQ    bias_len+80(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip6
+	JCS     skip7
 	MOVQ    bias_base+72(FP), R12
 	VMOVUPS (R12)(R8*1), Y12
 	VMOVUPS 32(R12)(R8*1), Y13
@@ -78,13 +81,13 @@ tile4:
 	VMOVAPS Y12, Y10
 	VMOVAPS Y13, Y11
 
-skip6:
+skip7:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip7
+	JCS        skip8
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip8
+	JCS        skip9
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -101,10 +104,10 @@ skip6:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip8:
+skip9:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip9
+	JCS        skip10
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -121,10 +124,10 @@ skip8:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip9:
+skip10:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip10
+	JCS        skip11
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -141,14 +144,14 @@ skip9:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip10:
-skip7:
+skip11:
+skip8:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat11:
+repeat12:
 	VMOVUPS      (R13), Y12
 	VMOVUPS      32(R13), Y13
 	VBROADCASTSS (R12), Y14
@@ -172,10 +175,10 @@ repeat11:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat11
+	JNE          repeat12
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip12
+	JCS          skip13
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -210,10 +213,10 @@ repeat11:
 	VADDPS       Y12, Y10, Y10
 	VADDPS       Y13, Y11, Y11
 
-skip12:
+skip13:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip13
+	JCS    skip14
 	VXORPS Y12, Y12, Y12
 	VMAXPS Y0, Y12, Y0
 	VMAXPS Y1, Y12, Y1
@@ -228,10 +231,10 @@ skip12:
 	VMAXPS Y10, Y12, Y10
 	VMAXPS Y11, Y12, Y11
 
-skip13:
+skip14:
 	MOVQ    gate_len+128(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip14
+	JCS     skip15
 	MOVQ    gate_base+120(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -290,7 +293,7 @@ skip13:
 	VCMPPS  $0x11, Y13, Y15, Y13
 	VANDPS  Y13, Y11, Y11
 
-skip14:
+skip15:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -321,16 +324,16 @@ skip14:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-6, R11
-	JMP     test3
+	JMP     test4
 
-lower5:
-test15:
+lower6:
+test16:
 	CMPQ R11, $+5
-	JEQ  tile16
+	JEQ  tile17
 	CMPQ R11, $+9
-	JCS  lower17
+	JCS  lower18
 
-tile16:
+tile17:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -343,7 +346,7 @@ tile16:
 	VXORPS  Y9, Y9, Y9
 	MOVQ    bias_len+80(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip18
+	JCS     skip19
 	MOVQ    bias_base+72(FP), R12
 	VMOVUPS (R12)(R8*1), Y10
 	VMOVUPS 32(R12)(R8*1), Y11
@@ -358,13 +361,13 @@ tile16:
 	VMOVAPS Y10, Y8
 	VMOVAPS Y11, Y9
 
-skip18:
+skip19:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip19
+	JCS        skip20
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip20
+	JCS        skip21
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -379,10 +382,10 @@ skip18:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip20:
+skip21:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip21
+	JCS        skip22
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -397,10 +400,10 @@ skip20:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip21:
+skip22:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip22
+	JCS        skip23
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -415,14 +418,14 @@ skip21:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip22:
-skip19:
+skip23:
+skip20:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat23:
+repeat24:
 	VMOVUPS      (R13), Y10
 	VMOVUPS      32(R13), Y11
 	VBROADCASTSS (R12), Y12
@@ -443,10 +446,10 @@ repeat23:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat23
+	JNE          repeat24
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip24
+	JCS          skip25
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -476,10 +479,10 @@ repeat23:
 	VADDPS       Y10, Y8, Y8
 	VADDPS       Y11, Y9, Y9
 
-skip24:
+skip25:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip25
+	JCS    skip26
 	VXORPS Y10, Y10, Y10
 	VMAXPS Y0, Y10, Y0
 	VMAXPS Y1, Y10, Y1
@@ -492,10 +495,10 @@ skip24:
 	VMAXPS Y8, Y10, Y8
 	VMAXPS Y9, Y10, Y9
 
-skip25:
+skip26:
 	MOVQ    gate_len+128(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip26
+	JCS     skip27
 	MOVQ    gate_base+120(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -545,7 +548,7 @@ skip25:
 	VCMPPS  $0x11, Y11, Y15, Y11
 	VANDPS  Y11, Y9, Y9
 
-skip26:
+skip27:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -573,12 +576,13 @@ skip26:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-5, R11
-	JMP     test15
+	JMP     test16
 
-lower17:
-test27:
+lower18:
+short3:
+test28:
 	CMPQ    R11, $+4
-	JCS     lower29
+	JCS     lower30
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -589,7 +593,7 @@ test27:
 	VXORPS  Y7, Y7, Y7
 	MOVQ    bias_len+80(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip30
+	JCS     skip31
 	MOVQ    bias_base+72(FP), R12
 	VMOVUPS (R12)(R8*1), Y8
 	VMOVUPS 32(R12)(R8*1), Y9
@@ -602,13 +606,13 @@ test27:
 	VMOVAPS Y8, Y6
 	VMOVAPS Y9, Y7
 
-skip30:
+skip31:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip31
+	JCS        skip32
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip32
+	JCS        skip33
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -621,10 +625,10 @@ skip30:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip32:
+skip33:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip33
+	JCS        skip34
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -637,10 +641,10 @@ skip32:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip33:
+skip34:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip34
+	JCS        skip35
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -653,14 +657,14 @@ skip33:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip34:
-skip31:
+skip35:
+skip32:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat35:
+repeat36:
 	VMOVUPS      (R13), Y8
 	VMOVUPS      32(R13), Y9
 	VBROADCASTSS (R12), Y10
@@ -678,10 +682,10 @@ repeat35:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat35
+	JNE          repeat36
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip36
+	JCS          skip37
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -706,10 +710,10 @@ repeat35:
 	VADDPS       Y8, Y6, Y6
 	VADDPS       Y9, Y7, Y7
 
-skip36:
+skip37:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip37
+	JCS    skip38
 	VXORPS Y8, Y8, Y8
 	VMAXPS Y0, Y8, Y0
 	VMAXPS Y1, Y8, Y1
@@ -720,10 +724,10 @@ skip36:
 	VMAXPS Y6, Y8, Y6
 	VMAXPS Y7, Y8, Y7
 
-skip37:
+skip38:
 	MOVQ    gate_len+128(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip38
+	JCS     skip39
 	MOVQ    gate_base+120(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -764,7 +768,7 @@ skip37:
 	VCMPPS  $0x11, Y9, Y15, Y9
 	VANDPS  Y9, Y7, Y7
 
-skip38:
+skip39:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -789,12 +793,12 @@ skip38:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-4, R11
-	JMP     test27
+	JMP     test28
 
-lower29:
-test39:
+lower30:
+test40:
 	CMPQ    R11, $+3
-	JCS     lower41
+	JCS     lower42
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -803,7 +807,7 @@ test39:
 	VXORPS  Y5, Y5, Y5
 	MOVQ    bias_len+80(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip42
+	JCS     skip43
 	MOVQ    bias_base+72(FP), R12
 	VMOVUPS (R12)(R8*1), Y6
 	VMOVUPS 32(R12)(R8*1), Y7
@@ -814,13 +818,13 @@ test39:
 	VMOVAPS Y6, Y4
 	VMOVAPS Y7, Y5
 
-skip42:
+skip43:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip43
+	JCS        skip44
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip44
+	JCS        skip45
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -831,10 +835,10 @@ skip42:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip44:
+skip45:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip45
+	JCS        skip46
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -845,10 +849,10 @@ skip44:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip45:
+skip46:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip46
+	JCS        skip47
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -859,14 +863,14 @@ skip45:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip46:
-skip43:
+skip47:
+skip44:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat47:
+repeat48:
 	VMOVUPS      (R13), Y6
 	VMOVUPS      32(R13), Y7
 	VBROADCASTSS (R12), Y8
@@ -881,10 +885,10 @@ repeat47:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat47
+	JNE          repeat48
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip48
+	JCS          skip49
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -904,10 +908,10 @@ repeat47:
 	VADDPS       Y6, Y4, Y4
 	VADDPS       Y7, Y5, Y5
 
-skip48:
+skip49:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip49
+	JCS    skip50
 	VXORPS Y6, Y6, Y6
 	VMAXPS Y0, Y6, Y0
 	VMAXPS Y1, Y6, Y1
@@ -916,10 +920,10 @@ skip48:
 	VMAXPS Y4, Y6, Y4
 	VMAXPS Y5, Y6, Y5
 
-skip49:
+skip50:
 	MOVQ    gate_len+128(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip50
+	JCS     skip51
 	MOVQ    gate_base+120(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -951,7 +955,7 @@ skip49:
 	VCMPPS  $0x11, Y7, Y15, Y7
 	VANDPS  Y7, Y5, Y5
 
-skip50:
+skip51:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -973,19 +977,19 @@ skip50:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-3, R11
-	JMP     test39
+	JMP     test40
 
-lower41:
-test51:
+lower42:
+test52:
 	CMPQ    R11, $+2
-	JCS     lower53
+	JCS     lower54
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	MOVQ    bias_len+80(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip54
+	JCS     skip55
 	MOVQ    bias_base+72(FP), R12
 	VMOVUPS (R12)(R8*1), Y4
 	VMOVUPS 32(R12)(R8*1), Y5
@@ -994,13 +998,13 @@ test51:
 	VMOVAPS Y4, Y2
 	VMOVAPS Y5, Y3
 
-skip54:
+skip55:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip55
+	JCS        skip56
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip56
+	JCS        skip57
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -1009,10 +1013,10 @@ skip54:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip56:
+skip57:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip57
+	JCS        skip58
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -1021,10 +1025,10 @@ skip56:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip57:
+skip58:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip58
+	JCS        skip59
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -1033,14 +1037,14 @@ skip57:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip58:
-skip55:
+skip59:
+skip56:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat59:
+repeat60:
 	VMOVUPS      (R13), Y4
 	VMOVUPS      32(R13), Y5
 	VBROADCASTSS (R12), Y6
@@ -1052,10 +1056,10 @@ repeat59:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat59
+	JNE          repeat60
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip60
+	JCS          skip61
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -1070,20 +1074,20 @@ repeat59:
 	VADDPS       Y4, Y2, Y2
 	VADDPS       Y5, Y3, Y3
 
-skip60:
+skip61:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip61
+	JCS    skip62
 	VXORPS Y4, Y4, Y4
 	VMAXPS Y0, Y4, Y0
 	VMAXPS Y1, Y4, Y1
 	VMAXPS Y2, Y4, Y2
 	VMAXPS Y3, Y4, Y3
 
-skip61:
+skip62:
 	MOVQ    gate_len+128(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip62
+	JCS     skip63
 	MOVQ    gate_base+120(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -1106,7 +1110,7 @@ skip61:
 	VCMPPS  $0x11, Y5, Y15, Y5
 	VANDPS  Y5, Y3, Y3
 
-skip62:
+skip63:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -1125,64 +1129,64 @@ skip62:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-2, R11
-	JMP     test51
+	JMP     test52
 
-lower53:
-test63:
+lower54:
+test64:
 	CMPQ    R11, $+1
-	JCS     lower65
+	JCS     lower66
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	MOVQ    bias_len+80(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip66
+	JCS     skip67
 	MOVQ    bias_base+72(FP), R12
 	VMOVUPS (R12)(R8*1), Y2
 	VMOVUPS 32(R12)(R8*1), Y3
 	VMOVAPS Y2, Y0
 	VMOVAPS Y3, Y1
 
-skip66:
+skip67:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip67
+	JCS        skip68
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip68
+	JCS        skip69
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
 	ADDQ       R10, R12
 	PREFETCHT0 (R12)
 
-skip68:
+skip69:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip69
+	JCS        skip70
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
 	ADDQ       R10, R12
 	PREFETCHT0 (R12)
 
-skip69:
+skip70:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip70
+	JCS        skip71
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
 	ADDQ       R10, R12
 	PREFETCHT0 (R12)
 
-skip70:
-skip67:
+skip71:
+skip68:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat71:
+repeat72:
 	VMOVUPS      (R13), Y2
 	VMOVUPS      32(R13), Y3
 	VBROADCASTSS (R12), Y4
@@ -1191,10 +1195,10 @@ repeat71:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat71
+	JNE          repeat72
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip72
+	JCS          skip73
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -1204,18 +1208,18 @@ repeat71:
 	VADDPS       Y2, Y0, Y0
 	VADDPS       Y3, Y1, Y1
 
-skip72:
+skip73:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip73
+	JCS    skip74
 	VXORPS Y2, Y2, Y2
 	VMAXPS Y0, Y2, Y0
 	VMAXPS Y1, Y2, Y1
 
-skip73:
+skip74:
 	MOVQ    gate_len+128(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip74
+	JCS     skip75
 	MOVQ    gate_base+120(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -1229,7 +1233,7 @@ skip73:
 	VCMPPS  $0x11, Y3, Y15, Y3
 	VANDPS  Y3, Y1, Y1
 
-skip74:
+skip75:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -1245,9 +1249,9 @@ skip74:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-1, R11
-	JMP     test63
+	JMP     test64
 
-lower65:
+lower66:
 	ADDQ $+64, R8
 	ADDQ $-16, DI
 	CMPQ DI, $+16
@@ -1255,20 +1259,20 @@ lower65:
 
 done2:
 	CMPQ DI, $+8
-	JCS  done76
+	JCS  done77
 
-step75:
+step76:
 	MOVQ a_base+24(FP), R9
 	MOVQ R8, R10
 	MOVQ rows+144(FP), R11
 
-test77:
+test79:
 	CMPQ R11, $+6
-	JEQ  tile78
+	JEQ  tile80
 	CMPQ R11, $+10
-	JCS  lower79
+	JCS  lower81
 
-tile78:
+tile80:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -1277,7 +1281,7 @@ tile78:
 	VXORPS  Y5, Y5, Y5
 	MOVQ    bias_len+80(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip80
+	JCS     skip82
 	MOVQ    bias_base+72(FP), R12
 	VMOVUPS (R12)(R8*1), Y6
 	VMOVAPS Y6, Y0
@@ -1287,54 +1291,14 @@ tile78:
 	VMOVAPS Y6, Y4
 	VMOVAPS Y6, Y5
 
-skip80:
+skip82:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip81
+	JCS        skip83
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip82
-	MOVQ       c_base+0(FP), R12
-	MOVQ       cStride+168(FP), R13
-	SHLQ       $0x02, R13
-	ADDQ       R10, R12
-	PREFETCHT0 (R12)
-	ADDQ       R13, R12
-	PREFETCHT0 (R12)
-	ADDQ       R13, R12
-	PREFETCHT0 (R12)
-	ADDQ       R13, R12
-	PREFETCHT0 (R12)
-	ADDQ       R13, R12
-	PREFETCHT0 (R12)
-	ADDQ       R13, R12
-	PREFETCHT0 (R12)
-
-skip82:
-	MOVQ       addend_len+104(FP), R12
-	CMPQ       R12, $+1
-	JCS        skip83
-	MOVQ       addend_base+96(FP), R12
-	MOVQ       cStride+168(FP), R13
-	SHLQ       $0x02, R13
-	ADDQ       R10, R12
-	PREFETCHT0 (R12)
-	ADDQ       R13, R12
-	PREFETCHT0 (R12)
-	ADDQ       R13, R12
-	PREFETCHT0 (R12)
-	ADDQ       R13, R12
-	PREFETCHT0 (R12)
-	ADDQ       R13, R12
-	PREFETCHT0 (R12)
-	ADDQ       R13, R12
-	PREFETCHT0 (R12)
-
-skip83:
-	MOVQ       gate_len+128(FP), R12
-	CMPQ       R12, $+1
 	JCS        skip84
-	MOVQ       gate_base+120(FP), R12
+	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
 	ADDQ       R10, R12
@@ -1351,13 +1315,53 @@ skip83:
 	PREFETCHT0 (R12)
 
 skip84:
-skip81:
+	MOVQ       addend_len+104(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip85
+	MOVQ       addend_base+96(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+
+skip85:
+	MOVQ       gate_len+128(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip86
+	MOVQ       gate_base+120(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+
+skip86:
+skip83:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat85:
+repeat87:
 	VMOVUPS      (R13), Y6
 	VBROADCASTSS (R12), Y7
 	VFMADD231PS  Y7, Y6, Y0
@@ -1374,10 +1378,10 @@ repeat85:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat85
+	JNE          repeat87
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip86
+	JCS          skip88
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -1400,10 +1404,10 @@ repeat85:
 	VMOVUPS      (R12), Y6
 	VADDPS       Y6, Y5, Y5
 
-skip86:
+skip88:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip87
+	JCS    skip89
 	VXORPS Y6, Y6, Y6
 	VMAXPS Y0, Y6, Y0
 	VMAXPS Y1, Y6, Y1
@@ -1412,10 +1416,10 @@ skip86:
 	VMAXPS Y4, Y6, Y4
 	VMAXPS Y5, Y6, Y5
 
-skip87:
+skip89:
 	MOVQ    gate_len+128(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip88
+	JCS     skip90
 	MOVQ    gate_base+120(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -1450,7 +1454,7 @@ skip87:
 	VCMPPS  $0x11, Y6, Y15, Y6
 	VANDPS  Y6, Y5, Y5
 
-skip88:
+skip90:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -1475,16 +1479,16 @@ skip88:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-6, R11
-	JMP     test77
+	JMP     test79
 
-lower79:
-test89:
+lower81:
+test91:
 	CMPQ R11, $+5
-	JEQ  tile90
+	JEQ  tile92
 	CMPQ R11, $+9
-	JCS  lower91
+	JCS  lower93
 
-tile90:
+tile92:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -1492,7 +1496,7 @@ tile90:
 	VXORPS  Y4, Y4, Y4
 	MOVQ    bias_len+80(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip92
+	JCS     skip94
 	MOVQ    bias_base+72(FP), R12
 	VMOVUPS (R12)(R8*1), Y5
 	VMOVAPS Y5, Y0
@@ -1501,13 +1505,13 @@ tile90:
 	VMOVAPS Y5, Y3
 	VMOVAPS Y5, Y4
 
-skip92:
+skip94:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip93
+	JCS        skip95
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip94
+	JCS        skip96
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -1522,10 +1526,10 @@ skip92:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip94:
+skip96:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip95
+	JCS        skip97
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -1540,10 +1544,10 @@ skip94:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip95:
+skip97:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip96
+	JCS        skip98
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -1558,14 +1562,14 @@ skip95:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip96:
-skip93:
+skip98:
+skip95:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat97:
+repeat99:
 	VMOVUPS      (R13), Y5
 	VBROADCASTSS (R12), Y6
 	VFMADD231PS  Y6, Y5, Y0
@@ -1580,10 +1584,10 @@ repeat97:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat97
+	JNE          repeat99
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip98
+	JCS          skip100
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -1603,10 +1607,10 @@ repeat97:
 	VMOVUPS      (R12), Y5
 	VADDPS       Y5, Y4, Y4
 
-skip98:
+skip100:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip99
+	JCS    skip101
 	VXORPS Y5, Y5, Y5
 	VMAXPS Y0, Y5, Y0
 	VMAXPS Y1, Y5, Y1
@@ -1614,10 +1618,10 @@ skip98:
 	VMAXPS Y3, Y5, Y3
 	VMAXPS Y4, Y5, Y4
 
-skip99:
+skip101:
 	MOVQ    gate_len+128(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip100
+	JCS     skip102
 	MOVQ    gate_base+120(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -1647,7 +1651,7 @@ skip99:
 	VCMPPS  $0x11, Y5, Y15, Y5
 	VANDPS  Y5, Y4, Y4
 
-skip100:
+skip102:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -1670,19 +1674,19 @@ skip100:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-5, R11
-	JMP     test89
+	JMP     test91
 
-lower91:
-test101:
+lower93:
+test103:
 	CMPQ    R11, $+4
-	JCS     lower103
+	JCS     lower105
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	MOVQ    bias_len+80(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip104
+	JCS     skip106
 	MOVQ    bias_base+72(FP), R12
 	VMOVUPS (R12)(R8*1), Y4
 	VMOVAPS Y4, Y0
@@ -1690,13 +1694,13 @@ test101:
 	VMOVAPS Y4, Y2
 	VMOVAPS Y4, Y3
 
-skip104:
+skip106:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip105
+	JCS        skip107
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip106
+	JCS        skip108
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -1709,10 +1713,10 @@ skip104:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip106:
+skip108:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip107
+	JCS        skip109
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -1725,10 +1729,10 @@ skip106:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip107:
+skip109:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip108
+	JCS        skip110
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -1741,14 +1745,14 @@ skip107:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip108:
-skip105:
+skip110:
+skip107:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat109:
+repeat111:
 	VMOVUPS      (R13), Y4
 	VBROADCASTSS (R12), Y5
 	VFMADD231PS  Y5, Y4, Y0
@@ -1761,10 +1765,10 @@ repeat109:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat109
+	JNE          repeat111
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip110
+	JCS          skip112
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -1781,20 +1785,20 @@ repeat109:
 	VMOVUPS      (R12), Y4
 	VADDPS       Y4, Y3, Y3
 
-skip110:
+skip112:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip111
+	JCS    skip113
 	VXORPS Y4, Y4, Y4
 	VMAXPS Y0, Y4, Y0
 	VMAXPS Y1, Y4, Y1
 	VMAXPS Y2, Y4, Y2
 	VMAXPS Y3, Y4, Y3
 
-skip111:
+skip113:
 	MOVQ    gate_len+128(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip112
+	JCS     skip114
 	MOVQ    gate_base+120(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -1819,7 +1823,7 @@ skip111:
 	VCMPPS  $0x11, Y4, Y15, Y4
 	VANDPS  Y4, Y3, Y3
 
-skip112:
+skip114:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -1840,31 +1844,31 @@ skip112:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-4, R11
-	JMP     test101
+	JMP     test103
 
-lower103:
-test113:
+lower105:
+test115:
 	CMPQ    R11, $+3
-	JCS     lower115
+	JCS     lower117
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	MOVQ    bias_len+80(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip116
+	JCS     skip118
 	MOVQ    bias_base+72(FP), R12
 	VMOVUPS (R12)(R8*1), Y3
 	VMOVAPS Y3, Y0
 	VMOVAPS Y3, Y1
 	VMOVAPS Y3, Y2
 
-skip116:
+skip118:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip117
+	JCS        skip119
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip118
+	JCS        skip120
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -1875,10 +1879,10 @@ skip116:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip118:
+skip120:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip119
+	JCS        skip121
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -1889,10 +1893,10 @@ skip118:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip119:
+skip121:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip120
+	JCS        skip122
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -1903,14 +1907,14 @@ skip119:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip120:
-skip117:
+skip122:
+skip119:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat121:
+repeat123:
 	VMOVUPS      (R13), Y3
 	VBROADCASTSS (R12), Y4
 	VFMADD231PS  Y4, Y3, Y0
@@ -1921,10 +1925,10 @@ repeat121:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat121
+	JNE          repeat123
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip122
+	JCS          skip124
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -1938,19 +1942,19 @@ repeat121:
 	VMOVUPS      (R12), Y3
 	VADDPS       Y3, Y2, Y2
 
-skip122:
+skip124:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip123
+	JCS    skip125
 	VXORPS Y3, Y3, Y3
 	VMAXPS Y0, Y3, Y0
 	VMAXPS Y1, Y3, Y1
 	VMAXPS Y2, Y3, Y2
 
-skip123:
+skip125:
 	MOVQ    gate_len+128(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip124
+	JCS     skip126
 	MOVQ    gate_base+120(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -1970,7 +1974,7 @@ skip123:
 	VCMPPS  $0x11, Y3, Y15, Y3
 	VANDPS  Y3, Y2, Y2
 
-skip124:
+skip126:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -1989,29 +1993,29 @@ skip124:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-3, R11
-	JMP     test113
+	JMP     test115
 
-lower115:
-test125:
+lower117:
+test127:
 	CMPQ    R11, $+2
-	JCS     lower127
+	JCS     lower129
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	MOVQ    bias_len+80(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip128
+	JCS     skip130
 	MOVQ    bias_base+72(FP), R12
 	VMOVUPS (R12)(R8*1), Y2
 	VMOVAPS Y2, Y0
 	VMOVAPS Y2, Y1
 
-skip128:
+skip130:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip129
+	JCS        skip131
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip130
+	JCS        skip132
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -2020,10 +2024,10 @@ skip128:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip130:
+skip132:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip131
+	JCS        skip133
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -2032,10 +2036,10 @@ skip130:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip131:
+skip133:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip132
+	JCS        skip134
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -2044,14 +2048,14 @@ skip131:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip132:
-skip129:
+skip134:
+skip131:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat133:
+repeat135:
 	VMOVUPS      (R13), Y2
 	VBROADCASTSS (R12), Y3
 	VFMADD231PS  Y3, Y2, Y0
@@ -2060,10 +2064,10 @@ repeat133:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat133
+	JNE          repeat135
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip134
+	JCS          skip136
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -2074,18 +2078,18 @@ repeat133:
 	VMOVUPS      (R12), Y2
 	VADDPS       Y2, Y1, Y1
 
-skip134:
+skip136:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip135
+	JCS    skip137
 	VXORPS Y2, Y2, Y2
 	VMAXPS Y0, Y2, Y0
 	VMAXPS Y1, Y2, Y1
 
-skip135:
+skip137:
 	MOVQ    gate_len+128(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip136
+	JCS     skip138
 	MOVQ    gate_base+120(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -2100,7 +2104,7 @@ skip135:
 	VCMPPS  $0x11, Y2, Y15, Y2
 	VANDPS  Y2, Y1, Y1
 
-skip136:
+skip138:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -2117,71 +2121,71 @@ skip136:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-2, R11
-	JMP     test125
+	JMP     test127
 
-lower127:
-test137:
+lower129:
+test139:
 	CMPQ    R11, $+1
-	JCS     lower139
+	JCS     lower141
 	VXORPS  Y0, Y0, Y0
 	MOVQ    bias_len+80(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip140
+	JCS     skip142
 	MOVQ    bias_base+72(FP), R12
 	VMOVUPS (R12)(R8*1), Y1
 	VMOVAPS Y1, Y0
 
-skip140:
+skip142:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip141
+	JCS        skip143
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip142
+	JCS        skip144
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
 	ADDQ       R10, R12
 	PREFETCHT0 (R12)
 
-skip142:
+skip144:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip143
+	JCS        skip145
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
 	ADDQ       R10, R12
 	PREFETCHT0 (R12)
 
-skip143:
+skip145:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip144
+	JCS        skip146
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
 	ADDQ       R10, R12
 	PREFETCHT0 (R12)
 
-skip144:
-skip141:
+skip146:
+skip143:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat145:
+repeat147:
 	VMOVUPS      (R13), Y1
 	VBROADCASTSS (R12), Y2
 	VFMADD231PS  Y2, Y1, Y0
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat145
+	JNE          repeat147
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip146
+	JCS          skip148
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -2189,17 +2193,17 @@ repeat145:
 	VMOVUPS      (R12), Y1
 	VADDPS       Y1, Y0, Y0
 
-skip146:
+skip148:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip147
+	JCS    skip149
 	VXORPS Y1, Y1, Y1
 	VMAXPS Y0, Y1, Y0
 
-skip147:
+skip149:
 	MOVQ    gate_len+128(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip148
+	JCS     skip150
 	MOVQ    gate_base+120(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -2209,7 +2213,7 @@ skip147:
 	VCMPPS  $0x11, Y1, Y15, Y1
 	VANDPS  Y1, Y0, Y0
 
-skip148:
+skip150:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -2224,17 +2228,17 @@ skip148:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-1, R11
-	JMP     test137
+	JMP     test139
 
-lower139:
+lower141:
 	ADDQ $+32, R8
 	ADDQ $-8, DI
 	CMPQ DI, $+8
-	JCC  step75
+	JCC  step76
 
-done76:
+done77:
 	CMPQ DI, $+1
-	JCS  skip149
+	JCS  skip151
 	LEAQ tailMasks<>+32(SB), R15
 	SUBQ DI, R15
 	SUBQ DI, R15
@@ -2244,13 +2248,13 @@ done76:
 	MOVQ R8, R10
 	MOVQ rows+144(FP), R11
 
-test150:
+test153:
 	CMPQ R11, $+6
-	JEQ  tile151
+	JEQ  tile154
 	CMPQ R11, $+10
-	JCS  lower152
+	JCS  lower155
 
-tile151:
+tile154:
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -2259,7 +2263,7 @@ tile151:
 	VXORPS     Y5, Y5, Y5
 	MOVQ       bias_len+80(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip153
+	JCS        skip156
 	MOVQ       bias_base+72(FP), R12
 	VMOVUPS    (R15), Y15
 	VMASKMOVPS (R12)(R8*1), Y15, Y6
@@ -2270,13 +2274,13 @@ tile151:
 	VMOVAPS    Y6, Y4
 	VMOVAPS    Y6, Y5
 
-skip153:
+skip156:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip154
+	JCS        skip157
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip155
+	JCS        skip158
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -2293,10 +2297,10 @@ skip153:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip155:
+skip158:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip156
+	JCS        skip159
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -2313,10 +2317,10 @@ skip155:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip156:
+skip159:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip157
+	JCS        skip160
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -2333,14 +2337,14 @@ skip156:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
+skip160:
 skip157:
-skip154:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat158:
+repeat161:
 	VMOVUPS      (R15), Y15
 	VMASKMOVPS   (R13), Y15, Y6
 	VBROADCASTSS (R12), Y7
@@ -2358,10 +2362,10 @@ repeat158:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat158
+	JNE          repeat161
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip159
+	JCS          skip162
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -2390,10 +2394,10 @@ repeat158:
 	VMASKMOVPS   (R12), Y15, Y6
 	VADDPS       Y6, Y5, Y5
 
-skip159:
+skip162:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip160
+	JCS    skip163
 	VXORPS Y6, Y6, Y6
 	VMAXPS Y0, Y6, Y0
 	VMAXPS Y1, Y6, Y1
@@ -2402,10 +2406,10 @@ skip159:
 	VMAXPS Y4, Y6, Y4
 	VMAXPS Y5, Y6, Y5
 
-skip160:
+skip163:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip161
+	JCS        skip164
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -2446,7 +2450,7 @@ skip160:
 	VCMPPS     $0x11, Y6, Y15, Y6
 	VANDPS     Y6, Y5, Y5
 
-skip161:
+skip164:
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -2477,16 +2481,16 @@ skip161:
 	IMULQ      R13, R12
 	ADDQ       R12, R10
 	ADDQ       $-6, R11
-	JMP        test150
+	JMP        test153
 
-lower152:
-test162:
+lower155:
+test165:
 	CMPQ R11, $+5
-	JEQ  tile163
+	JEQ  tile166
 	CMPQ R11, $+9
-	JCS  lower164
+	JCS  lower167
 
-tile163:
+tile166:
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
@@ -2494,7 +2498,7 @@ tile163:
 	VXORPS     Y4, Y4, Y4
 	MOVQ       bias_len+80(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip165
+	JCS        skip168
 	MOVQ       bias_base+72(FP), R12
 	VMOVUPS    (R15), Y15
 	VMASKMOVPS (R12)(R8*1), Y15, Y5
@@ -2504,13 +2508,13 @@ tile163:
 	VMOVAPS    Y5, Y3
 	VMOVAPS    Y5, Y4
 
-skip165:
+skip168:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip166
+	JCS        skip169
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip167
+	JCS        skip170
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -2525,10 +2529,10 @@ skip165:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip167:
+skip170:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip168
+	JCS        skip171
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -2543,10 +2547,10 @@ skip167:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip168:
+skip171:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip169
+	JCS        skip172
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -2561,14 +2565,14 @@ skip168:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
+skip172:
 skip169:
-skip166:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat170:
+repeat173:
 	VMOVUPS      (R15), Y15
 	VMASKMOVPS   (R13), Y15, Y5
 	VBROADCASTSS (R12), Y6
@@ -2584,10 +2588,10 @@ repeat170:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat170
+	JNE          repeat173
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip171
+	JCS          skip174
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -2612,10 +2616,10 @@ repeat170:
 	VMASKMOVPS   (R12), Y15, Y5
 	VADDPS       Y5, Y4, Y4
 
-skip171:
+skip174:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip172
+	JCS    skip175
 	VXORPS Y5, Y5, Y5
 	VMAXPS Y0, Y5, Y0
 	VMAXPS Y1, Y5, Y1
@@ -2623,10 +2627,10 @@ skip171:
 	VMAXPS Y3, Y5, Y3
 	VMAXPS Y4, Y5, Y4
 
-skip172:
+skip175:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip173
+	JCS        skip176
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -2661,7 +2665,7 @@ skip172:
 	VCMPPS     $0x11, Y5, Y15, Y5
 	VANDPS     Y5, Y4, Y4
 
-skip173:
+skip176:
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -2689,19 +2693,19 @@ skip173:
 	IMULQ      R13, R12
 	ADDQ       R12, R10
 	ADDQ       $-5, R11
-	JMP        test162
+	JMP        test165
 
-lower164:
-test174:
+lower167:
+test177:
 	CMPQ       R11, $+4
-	JCS        lower176
+	JCS        lower179
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	VXORPS     Y3, Y3, Y3
 	MOVQ       bias_len+80(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip177
+	JCS        skip180
 	MOVQ       bias_base+72(FP), R12
 	VMOVUPS    (R15), Y15
 	VMASKMOVPS (R12)(R8*1), Y15, Y4
@@ -2710,13 +2714,13 @@ test174:
 	VMOVAPS    Y4, Y2
 	VMOVAPS    Y4, Y3
 
-skip177:
+skip180:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip178
+	JCS        skip181
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip179
+	JCS        skip182
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -2729,10 +2733,10 @@ skip177:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip179:
+skip182:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip180
+	JCS        skip183
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -2745,10 +2749,10 @@ skip179:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip180:
+skip183:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip181
+	JCS        skip184
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -2761,14 +2765,14 @@ skip180:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
+skip184:
 skip181:
-skip178:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat182:
+repeat185:
 	VMOVUPS      (R15), Y15
 	VMASKMOVPS   (R13), Y15, Y4
 	VBROADCASTSS (R12), Y5
@@ -2782,10 +2786,10 @@ repeat182:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat182
+	JNE          repeat185
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip183
+	JCS          skip186
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -2806,20 +2810,20 @@ repeat182:
 	VMASKMOVPS   (R12), Y15, Y4
 	VADDPS       Y4, Y3, Y3
 
-skip183:
+skip186:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip184
+	JCS    skip187
 	VXORPS Y4, Y4, Y4
 	VMAXPS Y0, Y4, Y0
 	VMAXPS Y1, Y4, Y1
 	VMAXPS Y2, Y4, Y2
 	VMAXPS Y3, Y4, Y3
 
-skip184:
+skip187:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip185
+	JCS        skip188
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -2848,7 +2852,7 @@ skip184:
 	VCMPPS     $0x11, Y4, Y15, Y4
 	VANDPS     Y4, Y3, Y3
 
-skip185:
+skip188:
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -2873,18 +2877,18 @@ skip185:
 	IMULQ      R13, R12
 	ADDQ       R12, R10
 	ADDQ       $-4, R11
-	JMP        test174
+	JMP        test177
 
-lower176:
-test186:
+lower179:
+test189:
 	CMPQ       R11, $+3
-	JCS        lower188
+	JCS        lower191
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	VXORPS     Y2, Y2, Y2
 	MOVQ       bias_len+80(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip189
+	JCS        skip192
 	MOVQ       bias_base+72(FP), R12
 	VMOVUPS    (R15), Y15
 	VMASKMOVPS (R12)(R8*1), Y15, Y3
@@ -2892,13 +2896,13 @@ test186:
 	VMOVAPS    Y3, Y1
 	VMOVAPS    Y3, Y2
 
-skip189:
+skip192:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip190
+	JCS        skip193
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip191
+	JCS        skip194
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -2909,10 +2913,10 @@ skip189:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip191:
+skip194:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip192
+	JCS        skip195
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -2923,10 +2927,10 @@ skip191:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip192:
+skip195:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip193
+	JCS        skip196
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -2937,14 +2941,14 @@ skip192:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
+skip196:
 skip193:
-skip190:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat194:
+repeat197:
 	VMOVUPS      (R15), Y15
 	VMASKMOVPS   (R13), Y15, Y3
 	VBROADCASTSS (R12), Y4
@@ -2956,10 +2960,10 @@ repeat194:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat194
+	JNE          repeat197
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip195
+	JCS          skip198
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -2976,19 +2980,19 @@ repeat194:
 	VMASKMOVPS   (R12), Y15, Y3
 	VADDPS       Y3, Y2, Y2
 
-skip195:
+skip198:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip196
+	JCS    skip199
 	VXORPS Y3, Y3, Y3
 	VMAXPS Y0, Y3, Y0
 	VMAXPS Y1, Y3, Y1
 	VMAXPS Y2, Y3, Y2
 
-skip196:
+skip199:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip197
+	JCS        skip200
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -3011,7 +3015,7 @@ skip196:
 	VCMPPS     $0x11, Y3, Y15, Y3
 	VANDPS     Y3, Y2, Y2
 
-skip197:
+skip200:
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -3033,30 +3037,30 @@ skip197:
 	IMULQ      R13, R12
 	ADDQ       R12, R10
 	ADDQ       $-3, R11
-	JMP        test186
+	JMP        test189
 
-lower188:
-test198:
+lower191:
+test201:
 	CMPQ       R11, $+2
-	JCS        lower200
+	JCS        lower203
 	VXORPS     Y0, Y0, Y0
 	VXORPS     Y1, Y1, Y1
 	MOVQ       bias_len+80(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip201
+	JCS        skip204
 	MOVQ       bias_base+72(FP), R12
 	VMOVUPS    (R15), Y15
 	VMASKMOVPS (R12)(R8*1), Y15, Y2
 	VMOVAPS    Y2, Y0
 	VMOVAPS    Y2, Y1
 
-skip201:
+skip204:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip202
+	JCS        skip205
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip203
+	JCS        skip206
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -3065,10 +3069,10 @@ skip201:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip203:
+skip206:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip204
+	JCS        skip207
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -3077,10 +3081,10 @@ skip203:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip204:
+skip207:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip205
+	JCS        skip208
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -3089,14 +3093,14 @@ skip204:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
+skip208:
 skip205:
-skip202:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat206:
+repeat209:
 	VMOVUPS      (R15), Y15
 	VMASKMOVPS   (R13), Y15, Y2
 	VBROADCASTSS (R12), Y3
@@ -3106,10 +3110,10 @@ repeat206:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat206
+	JNE          repeat209
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip207
+	JCS          skip210
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -3122,18 +3126,18 @@ repeat206:
 	VMASKMOVPS   (R12), Y15, Y2
 	VADDPS       Y2, Y1, Y1
 
-skip207:
+skip210:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip208
+	JCS    skip211
 	VXORPS Y2, Y2, Y2
 	VMAXPS Y0, Y2, Y0
 	VMAXPS Y1, Y2, Y1
 
-skip208:
+skip211:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip209
+	JCS        skip212
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -3150,7 +3154,7 @@ skip208:
 	VCMPPS     $0x11, Y2, Y15, Y2
 	VANDPS     Y2, Y1, Y1
 
-skip209:
+skip212:
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -3169,62 +3173,62 @@ skip209:
 	IMULQ      R13, R12
 	ADDQ       R12, R10
 	ADDQ       $-2, R11
-	JMP        test198
+	JMP        test201
 
-lower200:
-test210:
+lower203:
+test213:
 	CMPQ       R11, $+1
-	JCS        lower212
+	JCS        lower215
 	VXORPS     Y0, Y0, Y0
 	MOVQ       bias_len+80(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip213
+	JCS        skip216
 	MOVQ       bias_base+72(FP), R12
 	VMOVUPS    (R15), Y15
 	VMASKMOVPS (R12)(R8*1), Y15, Y1
 	VMOVAPS    Y1, Y0
 
-skip213:
+skip216:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip214
+	JCS        skip217
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip215
+	JCS        skip218
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
 	ADDQ       R10, R12
 	PREFETCHT0 (R12)
 
-skip215:
+skip218:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip216
+	JCS        skip219
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
 	ADDQ       R10, R12
 	PREFETCHT0 (R12)
 
-skip216:
+skip219:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip217
+	JCS        skip220
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
 	ADDQ       R10, R12
 	PREFETCHT0 (R12)
 
+skip220:
 skip217:
-skip214:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat218:
+repeat221:
 	VMOVUPS      (R15), Y15
 	VMASKMOVPS   (R13), Y15, Y1
 	VBROADCASTSS (R12), Y2
@@ -3232,10 +3236,10 @@ repeat218:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat218
+	JNE          repeat221
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip219
+	JCS          skip222
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -3244,17 +3248,17 @@ repeat218:
 	VMASKMOVPS   (R12), Y15, Y1
 	VADDPS       Y1, Y0, Y0
 
-skip219:
+skip222:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip220
+	JCS    skip223
 	VXORPS Y1, Y1, Y1
 	VMAXPS Y0, Y1, Y0
 
-skip220:
+skip223:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip221
+	JCS        skip224
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -3265,7 +3269,7 @@ skip220:
 	VCMPPS     $0x11, Y1, Y15, Y1
 	VANDPS     Y1, Y0, Y0
 
-skip221:
+skip224:
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -3281,10 +3285,10 @@ skip221:
 	IMULQ      R13, R12
 	ADDQ       R12, R10
 	ADDQ       $-1, R11
-	JMP        test210
+	JMP        test213
 
-lower212:
-skip149:
+lower215:
+skip151:
 	VLDMXCSR (SP)
 	VZEROUPPER
 	RET

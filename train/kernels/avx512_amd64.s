@@ -29,14 +29,17 @@ step1:
 	MOVQ a_base+24(FP), R9
 	MOVQ R8, R10
 	MOVQ rows+144(FP), R11
+	MOVQ depth+160(FP), R12
+	CMPQ R12, $+48
+	JCS  short3
 
-test3:
+test4:
 	CMPQ R11, $+6
-	JEQ  tile4
+	JEQ  tile5
 	CMPQ R11, $+10
-	JCS  lower5
+	JCS  lower6
 
-tile4:
+tile5:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -63,7 +66,7 @@ tile4:
 	VXORPS  Z23, Z23, Z23
 	MOVQ    bias_len+80(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip6
+	JCS     skip7
 	MOVQ    bias_base+72(FP), R12
 	VMOVUPS (R12)(R8*1), Z24
 	VMOVUPS 64(R12)(R8*1), Z25
@@ -94,13 +97,13 @@ tile4:
 	VMOVAPS Z26, Z22
 	VMOVAPS Z27, Z23
 
-skip6:
+skip7:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip7
+	JCS        skip8
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip8
+	JCS        skip9
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -135,10 +138,10 @@ skip6:
 	PREFETCHT0 128(R12)
 	PREFETCHT0 192(R12)
 
-skip8:
+skip9:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip9
+	JCS        skip10
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -173,10 +176,10 @@ skip8:
 	PREFETCHT0 128(R12)
 	PREFETCHT0 192(R12)
 
-skip9:
+skip10:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip10
+	JCS        skip11
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -211,14 +214,14 @@ skip9:
 	PREFETCHT0 128(R12)
 	PREFETCHT0 192(R12)
 
-skip10:
-skip7:
+skip11:
+skip8:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat11:
+repeat12:
 	VMOVUPS      (R13), Z24
 	VMOVUPS      64(R13), Z25
 	VMOVUPS      128(R13), Z26
@@ -256,10 +259,10 @@ repeat11:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat11
+	JNE          repeat12
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip12
+	JCS          skip13
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -318,10 +321,10 @@ repeat11:
 	VADDPS       Z26, Z22, Z22
 	VADDPS       Z27, Z23, Z23
 
-skip12:
+skip13:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip13
+	JCS    skip14
 	VXORPS Z24, Z24, Z24
 	VMAXPS Z0, Z24, Z0
 	VMAXPS Z1, Z24, Z1
@@ -348,10 +351,10 @@ skip12:
 	VMAXPS Z22, Z24, Z22
 	VMAXPS Z23, Z24, Z23
 
-skip13:
+skip14:
 	MOVQ      gate_len+128(FP), R12
 	CMPQ      R12, $+1
-	JCS       skip14
+	JCS       skip15
 	MOVQ      gate_base+120(FP), R12
 	MOVQ      cStride+168(FP), R13
 	SHLQ      $0x02, R13
@@ -458,7 +461,7 @@ skip13:
 	VCMPPS    $0x11, Z27, Z31, K2
 	VMOVAPS.Z Z23, K2, Z23
 
-skip14:
+skip15:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -501,16 +504,16 @@ skip14:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-6, R11
-	JMP     test3
+	JMP     test4
 
-lower5:
-test15:
+lower6:
+test16:
 	CMPQ R11, $+5
-	JEQ  tile16
+	JEQ  tile17
 	CMPQ R11, $+9
-	JCS  lower17
+	JCS  lower18
 
-tile16:
+tile17:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -533,7 +536,7 @@ tile16:
 	VXORPS  Z19, Z19, Z19
 	MOVQ    bias_len+80(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip18
+	JCS     skip19
 	MOVQ    bias_base+72(FP), R12
 	VMOVUPS (R12)(R8*1), Z20
 	VMOVUPS 64(R12)(R8*1), Z21
@@ -560,13 +563,13 @@ tile16:
 	VMOVAPS Z22, Z18
 	VMOVAPS Z23, Z19
 
-skip18:
+skip19:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip19
+	JCS        skip20
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip20
+	JCS        skip21
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -596,10 +599,10 @@ skip18:
 	PREFETCHT0 128(R12)
 	PREFETCHT0 192(R12)
 
-skip20:
+skip21:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip21
+	JCS        skip22
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -629,10 +632,10 @@ skip20:
 	PREFETCHT0 128(R12)
 	PREFETCHT0 192(R12)
 
-skip21:
+skip22:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip22
+	JCS        skip23
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -662,14 +665,14 @@ skip21:
 	PREFETCHT0 128(R12)
 	PREFETCHT0 192(R12)
 
-skip22:
-skip19:
+skip23:
+skip20:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat23:
+repeat24:
 	VMOVUPS      (R13), Z20
 	VMOVUPS      64(R13), Z21
 	VMOVUPS      128(R13), Z22
@@ -702,10 +705,10 @@ repeat23:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat23
+	JNE          repeat24
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip24
+	JCS          skip25
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -755,10 +758,10 @@ repeat23:
 	VADDPS       Z22, Z18, Z18
 	VADDPS       Z23, Z19, Z19
 
-skip24:
+skip25:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip25
+	JCS    skip26
 	VXORPS Z20, Z20, Z20
 	VMAXPS Z0, Z20, Z0
 	VMAXPS Z1, Z20, Z1
@@ -781,10 +784,10 @@ skip24:
 	VMAXPS Z18, Z20, Z18
 	VMAXPS Z19, Z20, Z19
 
-skip25:
+skip26:
 	MOVQ      gate_len+128(FP), R12
 	CMPQ      R12, $+1
-	JCS       skip26
+	JCS       skip27
 	MOVQ      gate_base+120(FP), R12
 	MOVQ      cStride+168(FP), R13
 	SHLQ      $0x02, R13
@@ -874,7 +877,7 @@ skip25:
 	VCMPPS    $0x11, Z23, Z31, K2
 	VMOVAPS.Z Z19, K2, Z19
 
-skip26:
+skip27:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -912,12 +915,13 @@ skip26:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-5, R11
-	JMP     test15
+	JMP     test16
 
-lower17:
-test27:
+lower18:
+short3:
+test28:
 	CMPQ    R11, $+4
-	JCS     lower29
+	JCS     lower30
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -936,7 +940,7 @@ test27:
 	VXORPS  Z15, Z15, Z15
 	MOVQ    bias_len+80(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip30
+	JCS     skip31
 	MOVQ    bias_base+72(FP), R12
 	VMOVUPS (R12)(R8*1), Z16
 	VMOVUPS 64(R12)(R8*1), Z17
@@ -959,13 +963,13 @@ test27:
 	VMOVAPS Z18, Z14
 	VMOVAPS Z19, Z15
 
-skip30:
+skip31:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip31
+	JCS        skip32
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip32
+	JCS        skip33
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -990,10 +994,10 @@ skip30:
 	PREFETCHT0 128(R12)
 	PREFETCHT0 192(R12)
 
-skip32:
+skip33:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip33
+	JCS        skip34
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -1018,10 +1022,10 @@ skip32:
 	PREFETCHT0 128(R12)
 	PREFETCHT0 192(R12)
 
-skip33:
+skip34:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip34
+	JCS        skip35
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -1046,14 +1050,14 @@ skip33:
 	PREFETCHT0 128(R12)
 	PREFETCHT0 192(R12)
 
-skip34:
-skip31:
+skip35:
+skip32:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat35:
+repeat36:
 	VMOVUPS      (R13), Z16
 	VMOVUPS      64(R13), Z17
 	VMOVUPS      128(R13), Z18
@@ -1081,10 +1085,10 @@ repeat35:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat35
+	JNE          repeat36
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip36
+	JCS          skip37
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -1125,10 +1129,10 @@ repeat35:
 	VADDPS       Z18, Z14, Z14
 	VADDPS       Z19, Z15, Z15
 
-skip36:
+skip37:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip37
+	JCS    skip38
 	VXORPS Z16, Z16, Z16
 	VMAXPS Z0, Z16, Z0
 	VMAXPS Z1, Z16, Z1
@@ -1147,10 +1151,10 @@ skip36:
 	VMAXPS Z14, Z16, Z14
 	VMAXPS Z15, Z16, Z15
 
-skip37:
+skip38:
 	MOVQ      gate_len+128(FP), R12
 	CMPQ      R12, $+1
-	JCS       skip38
+	JCS       skip39
 	MOVQ      gate_base+120(FP), R12
 	MOVQ      cStride+168(FP), R13
 	SHLQ      $0x02, R13
@@ -1223,7 +1227,7 @@ skip37:
 	VCMPPS    $0x11, Z19, Z31, K2
 	VMOVAPS.Z Z15, K2, Z15
 
-skip38:
+skip39:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -1256,12 +1260,12 @@ skip38:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-4, R11
-	JMP     test27
+	JMP     test28
 
-lower29:
-test39:
+lower30:
+test40:
 	CMPQ    R11, $+3
-	JCS     lower41
+	JCS     lower42
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -1276,7 +1280,7 @@ test39:
 	VXORPS  Z11, Z11, Z11
 	MOVQ    bias_len+80(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip42
+	JCS     skip43
 	MOVQ    bias_base+72(FP), R12
 	VMOVUPS (R12)(R8*1), Z12
 	VMOVUPS 64(R12)(R8*1), Z13
@@ -1295,13 +1299,13 @@ test39:
 	VMOVAPS Z14, Z10
 	VMOVAPS Z15, Z11
 
-skip42:
+skip43:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip43
+	JCS        skip44
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip44
+	JCS        skip45
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -1321,10 +1325,10 @@ skip42:
 	PREFETCHT0 128(R12)
 	PREFETCHT0 192(R12)
 
-skip44:
+skip45:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip45
+	JCS        skip46
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -1344,10 +1348,10 @@ skip44:
 	PREFETCHT0 128(R12)
 	PREFETCHT0 192(R12)
 
-skip45:
+skip46:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip46
+	JCS        skip47
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -1367,14 +1371,14 @@ skip45:
 	PREFETCHT0 128(R12)
 	PREFETCHT0 192(R12)
 
-skip46:
-skip43:
+skip47:
+skip44:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat47:
+repeat48:
 	VMOVUPS      (R13), Z12
 	VMOVUPS      64(R13), Z13
 	VMOVUPS      128(R13), Z14
@@ -1397,10 +1401,10 @@ repeat47:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat47
+	JNE          repeat48
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip48
+	JCS          skip49
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -1432,10 +1436,10 @@ repeat47:
 	VADDPS       Z14, Z10, Z10
 	VADDPS       Z15, Z11, Z11
 
-skip48:
+skip49:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip49
+	JCS    skip50
 	VXORPS Z12, Z12, Z12
 	VMAXPS Z0, Z12, Z0
 	VMAXPS Z1, Z12, Z1
@@ -1450,10 +1454,10 @@ skip48:
 	VMAXPS Z10, Z12, Z10
 	VMAXPS Z11, Z12, Z11
 
-skip49:
+skip50:
 	MOVQ      gate_len+128(FP), R12
 	CMPQ      R12, $+1
-	JCS       skip50
+	JCS       skip51
 	MOVQ      gate_base+120(FP), R12
 	MOVQ      cStride+168(FP), R13
 	SHLQ      $0x02, R13
@@ -1509,7 +1513,7 @@ skip49:
 	VCMPPS    $0x11, Z15, Z31, K2
 	VMOVAPS.Z Z11, K2, Z11
 
-skip50:
+skip51:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -1537,12 +1541,12 @@ skip50:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-3, R11
-	JMP     test39
+	JMP     test40
 
-lower41:
-test51:
+lower42:
+test52:
 	CMPQ    R11, $+2
-	JCS     lower53
+	JCS     lower54
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -1553,7 +1557,7 @@ test51:
 	VXORPS  Z7, Z7, Z7
 	MOVQ    bias_len+80(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip54
+	JCS     skip55
 	MOVQ    bias_base+72(FP), R12
 	VMOVUPS (R12)(R8*1), Z8
 	VMOVUPS 64(R12)(R8*1), Z9
@@ -1568,13 +1572,13 @@ test51:
 	VMOVAPS Z10, Z6
 	VMOVAPS Z11, Z7
 
-skip54:
+skip55:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip55
+	JCS        skip56
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip56
+	JCS        skip57
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -1589,10 +1593,10 @@ skip54:
 	PREFETCHT0 128(R12)
 	PREFETCHT0 192(R12)
 
-skip56:
+skip57:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip57
+	JCS        skip58
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -1607,10 +1611,10 @@ skip56:
 	PREFETCHT0 128(R12)
 	PREFETCHT0 192(R12)
 
-skip57:
+skip58:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip58
+	JCS        skip59
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -1625,14 +1629,14 @@ skip57:
 	PREFETCHT0 128(R12)
 	PREFETCHT0 192(R12)
 
-skip58:
-skip55:
+skip59:
+skip56:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat59:
+repeat60:
 	VMOVUPS      (R13), Z8
 	VMOVUPS      64(R13), Z9
 	VMOVUPS      128(R13), Z10
@@ -1650,10 +1654,10 @@ repeat59:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat59
+	JNE          repeat60
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip60
+	JCS          skip61
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -1676,10 +1680,10 @@ repeat59:
 	VADDPS       Z10, Z6, Z6
 	VADDPS       Z11, Z7, Z7
 
-skip60:
+skip61:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip61
+	JCS    skip62
 	VXORPS Z8, Z8, Z8
 	VMAXPS Z0, Z8, Z0
 	VMAXPS Z1, Z8, Z1
@@ -1690,10 +1694,10 @@ skip60:
 	VMAXPS Z6, Z8, Z6
 	VMAXPS Z7, Z8, Z7
 
-skip61:
+skip62:
 	MOVQ      gate_len+128(FP), R12
 	CMPQ      R12, $+1
-	JCS       skip62
+	JCS       skip63
 	MOVQ      gate_base+120(FP), R12
 	MOVQ      cStride+168(FP), R13
 	SHLQ      $0x02, R13
@@ -1732,7 +1736,7 @@ skip61:
 	VCMPPS    $0x11, Z11, Z31, K2
 	VMOVAPS.Z Z7, K2, Z7
 
-skip62:
+skip63:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -1755,19 +1759,19 @@ skip62:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-2, R11
-	JMP     test51
+	JMP     test52
 
-lower53:
-test63:
+lower54:
+test64:
 	CMPQ    R11, $+1
-	JCS     lower65
+	JCS     lower66
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	MOVQ    bias_len+80(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip66
+	JCS     skip67
 	MOVQ    bias_base+72(FP), R12
 	VMOVUPS (R12)(R8*1), Z4
 	VMOVUPS 64(R12)(R8*1), Z5
@@ -1778,13 +1782,13 @@ test63:
 	VMOVAPS Z6, Z2
 	VMOVAPS Z7, Z3
 
-skip66:
+skip67:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip67
+	JCS        skip68
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip68
+	JCS        skip69
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -1794,10 +1798,10 @@ skip66:
 	PREFETCHT0 128(R12)
 	PREFETCHT0 192(R12)
 
-skip68:
+skip69:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip69
+	JCS        skip70
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -1807,10 +1811,10 @@ skip68:
 	PREFETCHT0 128(R12)
 	PREFETCHT0 192(R12)
 
-skip69:
+skip70:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip70
+	JCS        skip71
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -1820,14 +1824,14 @@ skip69:
 	PREFETCHT0 128(R12)
 	PREFETCHT0 192(R12)
 
-skip70:
-skip67:
+skip71:
+skip68:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat71:
+repeat72:
 	VMOVUPS      (R13), Z4
 	VMOVUPS      64(R13), Z5
 	VMOVUPS      128(R13), Z6
@@ -1840,10 +1844,10 @@ repeat71:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat71
+	JNE          repeat72
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip72
+	JCS          skip73
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -1857,20 +1861,20 @@ repeat71:
 	VADDPS       Z6, Z2, Z2
 	VADDPS       Z7, Z3, Z3
 
-skip72:
+skip73:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip73
+	JCS    skip74
 	VXORPS Z4, Z4, Z4
 	VMAXPS Z0, Z4, Z0
 	VMAXPS Z1, Z4, Z1
 	VMAXPS Z2, Z4, Z2
 	VMAXPS Z3, Z4, Z3
 
-skip73:
+skip74:
 	MOVQ      gate_len+128(FP), R12
 	CMPQ      R12, $+1
-	JCS       skip74
+	JCS       skip75
 	MOVQ      gate_base+120(FP), R12
 	MOVQ      cStride+168(FP), R13
 	SHLQ      $0x02, R13
@@ -1892,7 +1896,7 @@ skip73:
 	VCMPPS    $0x11, Z7, Z31, K2
 	VMOVAPS.Z Z3, K2, Z3
 
-skip74:
+skip75:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -1910,9 +1914,9 @@ skip74:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-1, R11
-	JMP     test63
+	JMP     test64
 
-lower65:
+lower66:
 	ADDQ $+256, R8
 	ADDQ $-64, DI
 	CMPQ DI, $+64
@@ -1920,20 +1924,23 @@ lower65:
 
 done2:
 	CMPQ DI, $+32
-	JCS  done76
+	JCS  done77
 
-step75:
+step76:
 	MOVQ a_base+24(FP), R9
 	MOVQ R8, R10
 	MOVQ rows+144(FP), R11
+	MOVQ depth+160(FP), R12
+	CMPQ R12, $+48
+	JCS  short78
 
-test77:
+test79:
 	CMPQ R11, $+6
-	JEQ  tile78
+	JEQ  tile80
 	CMPQ R11, $+10
-	JCS  lower79
+	JCS  lower81
 
-tile78:
+tile80:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -1948,7 +1955,7 @@ tile78:
 	VXORPS  Z11, Z11, Z11
 	MOVQ    bias_len+80(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip80
+	JCS     skip82
 	MOVQ    bias_base+72(FP), R12
 	VMOVUPS (R12)(R8*1), Z12
 	VMOVUPS 64(R12)(R8*1), Z13
@@ -1965,66 +1972,14 @@ tile78:
 	VMOVAPS Z12, Z10
 	VMOVAPS Z13, Z11
 
-skip80:
+skip82:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip81
+	JCS        skip83
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip82
-	MOVQ       c_base+0(FP), R12
-	MOVQ       cStride+168(FP), R13
-	SHLQ       $0x02, R13
-	ADDQ       R10, R12
-	PREFETCHT0 (R12)
-	PREFETCHT0 64(R12)
-	ADDQ       R13, R12
-	PREFETCHT0 (R12)
-	PREFETCHT0 64(R12)
-	ADDQ       R13, R12
-	PREFETCHT0 (R12)
-	PREFETCHT0 64(R12)
-	ADDQ       R13, R12
-	PREFETCHT0 (R12)
-	PREFETCHT0 64(R12)
-	ADDQ       R13, R12
-	PREFETCHT0 (R12)
-	PREFETCHT0 64(R12)
-	ADDQ       R13, R12
-	PREFETCHT0 (R12)
-	PREFETCHT0 64(R12)
-
-skip82:
-	MOVQ       addend_len+104(FP), R12
-	CMPQ       R12, $+1
-	JCS        skip83
-	MOVQ       addend_base+96(FP), R12
-	MOVQ       cStride+168(FP), R13
-	SHLQ       $0x02, R13
-	ADDQ       R10, R12
-	PREFETCHT0 (R12)
-	PREFETCHT0 64(R12)
-	ADDQ       R13, R12
-	PREFETCHT0 (R12)
-	PREFETCHT0 64(R12)
-	ADDQ       R13, R12
-	PREFETCHT0 (R12)
-	PREFETCHT0 64(R12)
-	ADDQ       R13, R12
-	PREFETCHT0 (R12)
-	PREFETCHT0 64(R12)
-	ADDQ       R13, R12
-	PREFETCHT0 (R12)
-	PREFETCHT0 64(R12)
-	ADDQ       R13, R12
-	PREFETCHT0 (R12)
-	PREFETCHT0 64(R12)
-
-skip83:
-	MOVQ       gate_len+128(FP), R12
-	CMPQ       R12, $+1
 	JCS        skip84
-	MOVQ       gate_base+120(FP), R12
+	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
 	ADDQ       R10, R12
@@ -2047,13 +2002,65 @@ skip83:
 	PREFETCHT0 64(R12)
 
 skip84:
-skip81:
+	MOVQ       addend_len+104(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip85
+	MOVQ       addend_base+96(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
+
+skip85:
+	MOVQ       gate_len+128(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip86
+	MOVQ       gate_base+120(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
+
+skip86:
+skip83:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat85:
+repeat87:
 	VMOVUPS      (R13), Z12
 	VMOVUPS      64(R13), Z13
 	VBROADCASTSS (R12), Z14
@@ -2077,10 +2084,10 @@ repeat85:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat85
+	JNE          repeat87
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip86
+	JCS          skip88
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -2115,10 +2122,10 @@ repeat85:
 	VADDPS       Z12, Z10, Z10
 	VADDPS       Z13, Z11, Z11
 
-skip86:
+skip88:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip87
+	JCS    skip89
 	VXORPS Z12, Z12, Z12
 	VMAXPS Z0, Z12, Z0
 	VMAXPS Z1, Z12, Z1
@@ -2133,10 +2140,10 @@ skip86:
 	VMAXPS Z10, Z12, Z10
 	VMAXPS Z11, Z12, Z11
 
-skip87:
+skip89:
 	MOVQ      gate_len+128(FP), R12
 	CMPQ      R12, $+1
-	JCS       skip88
+	JCS       skip90
 	MOVQ      gate_base+120(FP), R12
 	MOVQ      cStride+168(FP), R13
 	SHLQ      $0x02, R13
@@ -2195,7 +2202,7 @@ skip87:
 	VCMPPS    $0x11, Z13, Z31, K2
 	VMOVAPS.Z Z11, K2, Z11
 
-skip88:
+skip90:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -2226,16 +2233,16 @@ skip88:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-6, R11
-	JMP     test77
+	JMP     test79
 
-lower79:
-test89:
+lower81:
+test91:
 	CMPQ R11, $+5
-	JEQ  tile90
+	JEQ  tile92
 	CMPQ R11, $+9
-	JCS  lower91
+	JCS  lower93
 
-tile90:
+tile92:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -2248,7 +2255,7 @@ tile90:
 	VXORPS  Z9, Z9, Z9
 	MOVQ    bias_len+80(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip92
+	JCS     skip94
 	MOVQ    bias_base+72(FP), R12
 	VMOVUPS (R12)(R8*1), Z10
 	VMOVUPS 64(R12)(R8*1), Z11
@@ -2263,13 +2270,13 @@ tile90:
 	VMOVAPS Z10, Z8
 	VMOVAPS Z11, Z9
 
-skip92:
+skip94:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip93
+	JCS        skip95
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip94
+	JCS        skip96
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -2289,10 +2296,10 @@ skip92:
 	PREFETCHT0 (R12)
 	PREFETCHT0 64(R12)
 
-skip94:
+skip96:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip95
+	JCS        skip97
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -2312,10 +2319,10 @@ skip94:
 	PREFETCHT0 (R12)
 	PREFETCHT0 64(R12)
 
-skip95:
+skip97:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip96
+	JCS        skip98
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -2335,14 +2342,14 @@ skip95:
 	PREFETCHT0 (R12)
 	PREFETCHT0 64(R12)
 
-skip96:
-skip93:
+skip98:
+skip95:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat97:
+repeat99:
 	VMOVUPS      (R13), Z10
 	VMOVUPS      64(R13), Z11
 	VBROADCASTSS (R12), Z12
@@ -2363,10 +2370,10 @@ repeat97:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat97
+	JNE          repeat99
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip98
+	JCS          skip100
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -2396,10 +2403,10 @@ repeat97:
 	VADDPS       Z10, Z8, Z8
 	VADDPS       Z11, Z9, Z9
 
-skip98:
+skip100:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip99
+	JCS    skip101
 	VXORPS Z10, Z10, Z10
 	VMAXPS Z0, Z10, Z0
 	VMAXPS Z1, Z10, Z1
@@ -2412,10 +2419,10 @@ skip98:
 	VMAXPS Z8, Z10, Z8
 	VMAXPS Z9, Z10, Z9
 
-skip99:
+skip101:
 	MOVQ      gate_len+128(FP), R12
 	CMPQ      R12, $+1
-	JCS       skip100
+	JCS       skip102
 	MOVQ      gate_base+120(FP), R12
 	MOVQ      cStride+168(FP), R13
 	SHLQ      $0x02, R13
@@ -2465,7 +2472,7 @@ skip99:
 	VCMPPS    $0x11, Z11, Z31, K2
 	VMOVAPS.Z Z9, K2, Z9
 
-skip100:
+skip102:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -2493,12 +2500,13 @@ skip100:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-5, R11
-	JMP     test89
+	JMP     test91
 
-lower91:
-test101:
+lower93:
+short78:
+test103:
 	CMPQ    R11, $+4
-	JCS     lower103
+	JCS     lower105
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -2509,7 +2517,7 @@ test101:
 	VXORPS  Z7, Z7, Z7
 	MOVQ    bias_len+80(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip104
+	JCS     skip106
 	MOVQ    bias_base+72(FP), R12
 	VMOVUPS (R12)(R8*1), Z8
 	VMOVUPS 64(R12)(R8*1), Z9
@@ -2522,13 +2530,13 @@ test101:
 	VMOVAPS Z8, Z6
 	VMOVAPS Z9, Z7
 
-skip104:
+skip106:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip105
+	JCS        skip107
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip106
+	JCS        skip108
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -2545,10 +2553,10 @@ skip104:
 	PREFETCHT0 (R12)
 	PREFETCHT0 64(R12)
 
-skip106:
+skip108:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip107
+	JCS        skip109
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -2565,10 +2573,10 @@ skip106:
 	PREFETCHT0 (R12)
 	PREFETCHT0 64(R12)
 
-skip107:
+skip109:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip108
+	JCS        skip110
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -2585,14 +2593,14 @@ skip107:
 	PREFETCHT0 (R12)
 	PREFETCHT0 64(R12)
 
-skip108:
-skip105:
+skip110:
+skip107:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat109:
+repeat111:
 	VMOVUPS      (R13), Z8
 	VMOVUPS      64(R13), Z9
 	VBROADCASTSS (R12), Z10
@@ -2610,10 +2618,10 @@ repeat109:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat109
+	JNE          repeat111
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip110
+	JCS          skip112
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -2638,10 +2646,10 @@ repeat109:
 	VADDPS       Z8, Z6, Z6
 	VADDPS       Z9, Z7, Z7
 
-skip110:
+skip112:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip111
+	JCS    skip113
 	VXORPS Z8, Z8, Z8
 	VMAXPS Z0, Z8, Z0
 	VMAXPS Z1, Z8, Z1
@@ -2652,10 +2660,10 @@ skip110:
 	VMAXPS Z6, Z8, Z6
 	VMAXPS Z7, Z8, Z7
 
-skip111:
+skip113:
 	MOVQ      gate_len+128(FP), R12
 	CMPQ      R12, $+1
-	JCS       skip112
+	JCS       skip114
 	MOVQ      gate_base+120(FP), R12
 	MOVQ      cStride+168(FP), R13
 	SHLQ      $0x02, R13
@@ -2696,7 +2704,7 @@ skip111:
 	VCMPPS    $0x11, Z9, Z31, K2
 	VMOVAPS.Z Z7, K2, Z7
 
-skip112:
+skip114:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -2721,12 +2729,12 @@ skip112:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-4, R11
-	JMP     test101
+	JMP     test103
 
-lower103:
-test113:
+lower105:
+test115:
 	CMPQ    R11, $+3
-	JCS     lower115
+	JCS     lower117
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -2735,7 +2743,7 @@ test113:
 	VXORPS  Z5, Z5, Z5
 	MOVQ    bias_len+80(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip116
+	JCS     skip118
 	MOVQ    bias_base+72(FP), R12
 	VMOVUPS (R12)(R8*1), Z6
 	VMOVUPS 64(R12)(R8*1), Z7
@@ -2746,13 +2754,13 @@ test113:
 	VMOVAPS Z6, Z4
 	VMOVAPS Z7, Z5
 
-skip116:
+skip118:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip117
+	JCS        skip119
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip118
+	JCS        skip120
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -2766,10 +2774,10 @@ skip116:
 	PREFETCHT0 (R12)
 	PREFETCHT0 64(R12)
 
-skip118:
+skip120:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip119
+	JCS        skip121
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -2783,10 +2791,10 @@ skip118:
 	PREFETCHT0 (R12)
 	PREFETCHT0 64(R12)
 
-skip119:
+skip121:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip120
+	JCS        skip122
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -2800,14 +2808,14 @@ skip119:
 	PREFETCHT0 (R12)
 	PREFETCHT0 64(R12)
 
-skip120:
-skip117:
+skip122:
+skip119:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat121:
+repeat123:
 	VMOVUPS      (R13), Z6
 	VMOVUPS      64(R13), Z7
 	VBROADCASTSS (R12), Z8
@@ -2822,10 +2830,10 @@ repeat121:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat121
+	JNE          repeat123
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip122
+	JCS          skip124
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -2845,10 +2853,10 @@ repeat121:
 	VADDPS       Z6, Z4, Z4
 	VADDPS       Z7, Z5, Z5
 
-skip122:
+skip124:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip123
+	JCS    skip125
 	VXORPS Z6, Z6, Z6
 	VMAXPS Z0, Z6, Z0
 	VMAXPS Z1, Z6, Z1
@@ -2857,10 +2865,10 @@ skip122:
 	VMAXPS Z4, Z6, Z4
 	VMAXPS Z5, Z6, Z5
 
-skip123:
+skip125:
 	MOVQ      gate_len+128(FP), R12
 	CMPQ      R12, $+1
-	JCS       skip124
+	JCS       skip126
 	MOVQ      gate_base+120(FP), R12
 	MOVQ      cStride+168(FP), R13
 	SHLQ      $0x02, R13
@@ -2892,7 +2900,7 @@ skip123:
 	VCMPPS    $0x11, Z7, Z31, K2
 	VMOVAPS.Z Z5, K2, Z5
 
-skip124:
+skip126:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -2914,19 +2922,19 @@ skip124:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-3, R11
-	JMP     test113
+	JMP     test115
 
-lower115:
-test125:
+lower117:
+test127:
 	CMPQ    R11, $+2
-	JCS     lower127
+	JCS     lower129
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	MOVQ    bias_len+80(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip128
+	JCS     skip130
 	MOVQ    bias_base+72(FP), R12
 	VMOVUPS (R12)(R8*1), Z4
 	VMOVUPS 64(R12)(R8*1), Z5
@@ -2935,13 +2943,13 @@ test125:
 	VMOVAPS Z4, Z2
 	VMOVAPS Z5, Z3
 
-skip128:
+skip130:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip129
+	JCS        skip131
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip130
+	JCS        skip132
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -2952,10 +2960,10 @@ skip128:
 	PREFETCHT0 (R12)
 	PREFETCHT0 64(R12)
 
-skip130:
+skip132:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip131
+	JCS        skip133
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -2966,10 +2974,10 @@ skip130:
 	PREFETCHT0 (R12)
 	PREFETCHT0 64(R12)
 
-skip131:
+skip133:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip132
+	JCS        skip134
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -2980,14 +2988,14 @@ skip131:
 	PREFETCHT0 (R12)
 	PREFETCHT0 64(R12)
 
-skip132:
-skip129:
+skip134:
+skip131:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat133:
+repeat135:
 	VMOVUPS      (R13), Z4
 	VMOVUPS      64(R13), Z5
 	VBROADCASTSS (R12), Z6
@@ -2999,10 +3007,10 @@ repeat133:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat133
+	JNE          repeat135
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip134
+	JCS          skip136
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -3017,20 +3025,20 @@ repeat133:
 	VADDPS       Z4, Z2, Z2
 	VADDPS       Z5, Z3, Z3
 
-skip134:
+skip136:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip135
+	JCS    skip137
 	VXORPS Z4, Z4, Z4
 	VMAXPS Z0, Z4, Z0
 	VMAXPS Z1, Z4, Z1
 	VMAXPS Z2, Z4, Z2
 	VMAXPS Z3, Z4, Z3
 
-skip135:
+skip137:
 	MOVQ      gate_len+128(FP), R12
 	CMPQ      R12, $+1
-	JCS       skip136
+	JCS       skip138
 	MOVQ      gate_base+120(FP), R12
 	MOVQ      cStride+168(FP), R13
 	SHLQ      $0x02, R13
@@ -3053,7 +3061,7 @@ skip135:
 	VCMPPS    $0x11, Z5, Z31, K2
 	VMOVAPS.Z Z3, K2, Z3
 
-skip136:
+skip138:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -3072,30 +3080,30 @@ skip136:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-2, R11
-	JMP     test125
+	JMP     test127
 
-lower127:
-test137:
+lower129:
+test139:
 	CMPQ    R11, $+1
-	JCS     lower139
+	JCS     lower141
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	MOVQ    bias_len+80(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip140
+	JCS     skip142
 	MOVQ    bias_base+72(FP), R12
 	VMOVUPS (R12)(R8*1), Z2
 	VMOVUPS 64(R12)(R8*1), Z3
 	VMOVAPS Z2, Z0
 	VMOVAPS Z3, Z1
 
-skip140:
+skip142:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip141
+	JCS        skip143
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip142
+	JCS        skip144
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -3103,10 +3111,10 @@ skip140:
 	PREFETCHT0 (R12)
 	PREFETCHT0 64(R12)
 
-skip142:
+skip144:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip143
+	JCS        skip145
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -3114,10 +3122,10 @@ skip142:
 	PREFETCHT0 (R12)
 	PREFETCHT0 64(R12)
 
-skip143:
+skip145:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip144
+	JCS        skip146
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -3125,14 +3133,14 @@ skip143:
 	PREFETCHT0 (R12)
 	PREFETCHT0 64(R12)
 
-skip144:
-skip141:
+skip146:
+skip143:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat145:
+repeat147:
 	VMOVUPS      (R13), Z2
 	VMOVUPS      64(R13), Z3
 	VBROADCASTSS (R12), Z4
@@ -3141,10 +3149,10 @@ repeat145:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat145
+	JNE          repeat147
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip146
+	JCS          skip148
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -3154,18 +3162,18 @@ repeat145:
 	VADDPS       Z2, Z0, Z0
 	VADDPS       Z3, Z1, Z1
 
-skip146:
+skip148:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip147
+	JCS    skip149
 	VXORPS Z2, Z2, Z2
 	VMAXPS Z0, Z2, Z0
 	VMAXPS Z1, Z2, Z1
 
-skip147:
+skip149:
 	MOVQ      gate_len+128(FP), R12
 	CMPQ      R12, $+1
-	JCS       skip148
+	JCS       skip150
 	MOVQ      gate_base+120(FP), R12
 	MOVQ      cStride+168(FP), R13
 	SHLQ      $0x02, R13
@@ -3179,7 +3187,7 @@ skip147:
 	VCMPPS    $0x11, Z3, Z31, K2
 	VMOVAPS.Z Z1, K2, Z1
 
-skip148:
+skip150:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -3195,30 +3203,30 @@ skip148:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-1, R11
-	JMP     test137
+	JMP     test139
 
-lower139:
+lower141:
 	ADDQ $+128, R8
 	ADDQ $-32, DI
 	CMPQ DI, $+32
-	JCC  step75
+	JCC  step76
 
-done76:
+done77:
 	CMPQ DI, $+16
-	JCS  done150
+	JCS  done152
 
-step149:
+step151:
 	MOVQ a_base+24(FP), R9
 	MOVQ R8, R10
 	MOVQ rows+144(FP), R11
 
-test151:
+test154:
 	CMPQ R11, $+6
-	JEQ  tile152
+	JEQ  tile155
 	CMPQ R11, $+10
-	JCS  lower153
+	JCS  lower156
 
-tile152:
+tile155:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -3227,7 +3235,7 @@ tile152:
 	VXORPS  Z5, Z5, Z5
 	MOVQ    bias_len+80(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip154
+	JCS     skip157
 	MOVQ    bias_base+72(FP), R12
 	VMOVUPS (R12)(R8*1), Z6
 	VMOVAPS Z6, Z0
@@ -3237,13 +3245,13 @@ tile152:
 	VMOVAPS Z6, Z4
 	VMOVAPS Z6, Z5
 
-skip154:
+skip157:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip155
+	JCS        skip158
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip156
+	JCS        skip159
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -3260,10 +3268,10 @@ skip154:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip156:
+skip159:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip157
+	JCS        skip160
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -3280,10 +3288,10 @@ skip156:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip157:
+skip160:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip158
+	JCS        skip161
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -3300,14 +3308,14 @@ skip157:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
+skip161:
 skip158:
-skip155:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat159:
+repeat162:
 	VMOVUPS      (R13), Z6
 	VBROADCASTSS (R12), Z7
 	VFMADD231PS  Z7, Z6, Z0
@@ -3324,10 +3332,10 @@ repeat159:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat159
+	JNE          repeat162
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip160
+	JCS          skip163
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -3350,10 +3358,10 @@ repeat159:
 	VMOVUPS      (R12), Z6
 	VADDPS       Z6, Z5, Z5
 
-skip160:
+skip163:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip161
+	JCS    skip164
 	VXORPS Z6, Z6, Z6
 	VMAXPS Z0, Z6, Z0
 	VMAXPS Z1, Z6, Z1
@@ -3362,10 +3370,10 @@ skip160:
 	VMAXPS Z4, Z6, Z4
 	VMAXPS Z5, Z6, Z5
 
-skip161:
+skip164:
 	MOVQ      gate_len+128(FP), R12
 	CMPQ      R12, $+1
-	JCS       skip162
+	JCS       skip165
 	MOVQ      gate_base+120(FP), R12
 	MOVQ      cStride+168(FP), R13
 	SHLQ      $0x02, R13
@@ -3400,7 +3408,7 @@ skip161:
 	VCMPPS    $0x11, Z6, Z31, K2
 	VMOVAPS.Z Z5, K2, Z5
 
-skip162:
+skip165:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -3425,16 +3433,16 @@ skip162:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-6, R11
-	JMP     test151
+	JMP     test154
 
-lower153:
-test163:
+lower156:
+test166:
 	CMPQ R11, $+5
-	JEQ  tile164
+	JEQ  tile167
 	CMPQ R11, $+9
-	JCS  lower165
+	JCS  lower168
 
-tile164:
+tile167:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -3442,7 +3450,7 @@ tile164:
 	VXORPS  Z4, Z4, Z4
 	MOVQ    bias_len+80(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip166
+	JCS     skip169
 	MOVQ    bias_base+72(FP), R12
 	VMOVUPS (R12)(R8*1), Z5
 	VMOVAPS Z5, Z0
@@ -3451,13 +3459,13 @@ tile164:
 	VMOVAPS Z5, Z3
 	VMOVAPS Z5, Z4
 
-skip166:
+skip169:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip167
+	JCS        skip170
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip168
+	JCS        skip171
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -3472,10 +3480,10 @@ skip166:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip168:
+skip171:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip169
+	JCS        skip172
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -3490,10 +3498,10 @@ skip168:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip169:
+skip172:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip170
+	JCS        skip173
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -3508,14 +3516,14 @@ skip169:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
+skip173:
 skip170:
-skip167:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat171:
+repeat174:
 	VMOVUPS      (R13), Z5
 	VBROADCASTSS (R12), Z6
 	VFMADD231PS  Z6, Z5, Z0
@@ -3530,10 +3538,10 @@ repeat171:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat171
+	JNE          repeat174
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip172
+	JCS          skip175
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -3553,10 +3561,10 @@ repeat171:
 	VMOVUPS      (R12), Z5
 	VADDPS       Z5, Z4, Z4
 
-skip172:
+skip175:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip173
+	JCS    skip176
 	VXORPS Z5, Z5, Z5
 	VMAXPS Z0, Z5, Z0
 	VMAXPS Z1, Z5, Z1
@@ -3564,10 +3572,10 @@ skip172:
 	VMAXPS Z3, Z5, Z3
 	VMAXPS Z4, Z5, Z4
 
-skip173:
+skip176:
 	MOVQ      gate_len+128(FP), R12
 	CMPQ      R12, $+1
-	JCS       skip174
+	JCS       skip177
 	MOVQ      gate_base+120(FP), R12
 	MOVQ      cStride+168(FP), R13
 	SHLQ      $0x02, R13
@@ -3597,7 +3605,7 @@ skip173:
 	VCMPPS    $0x11, Z5, Z31, K2
 	VMOVAPS.Z Z4, K2, Z4
 
-skip174:
+skip177:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -3620,19 +3628,19 @@ skip174:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-5, R11
-	JMP     test163
+	JMP     test166
 
-lower165:
-test175:
+lower168:
+test178:
 	CMPQ    R11, $+4
-	JCS     lower177
+	JCS     lower180
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	MOVQ    bias_len+80(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip178
+	JCS     skip181
 	MOVQ    bias_base+72(FP), R12
 	VMOVUPS (R12)(R8*1), Z4
 	VMOVAPS Z4, Z0
@@ -3640,13 +3648,13 @@ test175:
 	VMOVAPS Z4, Z2
 	VMOVAPS Z4, Z3
 
-skip178:
+skip181:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip179
+	JCS        skip182
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip180
+	JCS        skip183
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -3659,10 +3667,10 @@ skip178:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip180:
+skip183:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip181
+	JCS        skip184
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -3675,10 +3683,10 @@ skip180:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip181:
+skip184:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip182
+	JCS        skip185
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -3691,14 +3699,14 @@ skip181:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
+skip185:
 skip182:
-skip179:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat183:
+repeat186:
 	VMOVUPS      (R13), Z4
 	VBROADCASTSS (R12), Z5
 	VFMADD231PS  Z5, Z4, Z0
@@ -3711,10 +3719,10 @@ repeat183:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat183
+	JNE          repeat186
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip184
+	JCS          skip187
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -3731,20 +3739,20 @@ repeat183:
 	VMOVUPS      (R12), Z4
 	VADDPS       Z4, Z3, Z3
 
-skip184:
+skip187:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip185
+	JCS    skip188
 	VXORPS Z4, Z4, Z4
 	VMAXPS Z0, Z4, Z0
 	VMAXPS Z1, Z4, Z1
 	VMAXPS Z2, Z4, Z2
 	VMAXPS Z3, Z4, Z3
 
-skip185:
+skip188:
 	MOVQ      gate_len+128(FP), R12
 	CMPQ      R12, $+1
-	JCS       skip186
+	JCS       skip189
 	MOVQ      gate_base+120(FP), R12
 	MOVQ      cStride+168(FP), R13
 	SHLQ      $0x02, R13
@@ -3769,7 +3777,7 @@ skip185:
 	VCMPPS    $0x11, Z4, Z31, K2
 	VMOVAPS.Z Z3, K2, Z3
 
-skip186:
+skip189:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -3790,31 +3798,31 @@ skip186:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-4, R11
-	JMP     test175
+	JMP     test178
 
-lower177:
-test187:
+lower180:
+test190:
 	CMPQ    R11, $+3
-	JCS     lower189
+	JCS     lower192
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	MOVQ    bias_len+80(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip190
+	JCS     skip193
 	MOVQ    bias_base+72(FP), R12
 	VMOVUPS (R12)(R8*1), Z3
 	VMOVAPS Z3, Z0
 	VMOVAPS Z3, Z1
 	VMOVAPS Z3, Z2
 
-skip190:
+skip193:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip191
+	JCS        skip194
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip192
+	JCS        skip195
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -3825,10 +3833,10 @@ skip190:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip192:
+skip195:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip193
+	JCS        skip196
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -3839,10 +3847,10 @@ skip192:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip193:
+skip196:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip194
+	JCS        skip197
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -3853,14 +3861,14 @@ skip193:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
+skip197:
 skip194:
-skip191:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat195:
+repeat198:
 	VMOVUPS      (R13), Z3
 	VBROADCASTSS (R12), Z4
 	VFMADD231PS  Z4, Z3, Z0
@@ -3871,10 +3879,10 @@ repeat195:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat195
+	JNE          repeat198
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip196
+	JCS          skip199
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -3888,19 +3896,19 @@ repeat195:
 	VMOVUPS      (R12), Z3
 	VADDPS       Z3, Z2, Z2
 
-skip196:
+skip199:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip197
+	JCS    skip200
 	VXORPS Z3, Z3, Z3
 	VMAXPS Z0, Z3, Z0
 	VMAXPS Z1, Z3, Z1
 	VMAXPS Z2, Z3, Z2
 
-skip197:
+skip200:
 	MOVQ      gate_len+128(FP), R12
 	CMPQ      R12, $+1
-	JCS       skip198
+	JCS       skip201
 	MOVQ      gate_base+120(FP), R12
 	MOVQ      cStride+168(FP), R13
 	SHLQ      $0x02, R13
@@ -3920,7 +3928,7 @@ skip197:
 	VCMPPS    $0x11, Z3, Z31, K2
 	VMOVAPS.Z Z2, K2, Z2
 
-skip198:
+skip201:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -3939,29 +3947,29 @@ skip198:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-3, R11
-	JMP     test187
+	JMP     test190
 
-lower189:
-test199:
+lower192:
+test202:
 	CMPQ    R11, $+2
-	JCS     lower201
+	JCS     lower204
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	MOVQ    bias_len+80(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip202
+	JCS     skip205
 	MOVQ    bias_base+72(FP), R12
 	VMOVUPS (R12)(R8*1), Z2
 	VMOVAPS Z2, Z0
 	VMOVAPS Z2, Z1
 
-skip202:
+skip205:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip203
+	JCS        skip206
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip204
+	JCS        skip207
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -3970,10 +3978,10 @@ skip202:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip204:
+skip207:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip205
+	JCS        skip208
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -3982,10 +3990,10 @@ skip204:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip205:
+skip208:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip206
+	JCS        skip209
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -3994,14 +4002,14 @@ skip205:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
+skip209:
 skip206:
-skip203:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat207:
+repeat210:
 	VMOVUPS      (R13), Z2
 	VBROADCASTSS (R12), Z3
 	VFMADD231PS  Z3, Z2, Z0
@@ -4010,10 +4018,10 @@ repeat207:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat207
+	JNE          repeat210
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip208
+	JCS          skip211
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -4024,18 +4032,18 @@ repeat207:
 	VMOVUPS      (R12), Z2
 	VADDPS       Z2, Z1, Z1
 
-skip208:
+skip211:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip209
+	JCS    skip212
 	VXORPS Z2, Z2, Z2
 	VMAXPS Z0, Z2, Z0
 	VMAXPS Z1, Z2, Z1
 
-skip209:
+skip212:
 	MOVQ      gate_len+128(FP), R12
 	CMPQ      R12, $+1
-	JCS       skip210
+	JCS       skip213
 	MOVQ      gate_base+120(FP), R12
 	MOVQ      cStride+168(FP), R13
 	SHLQ      $0x02, R13
@@ -4050,7 +4058,7 @@ skip209:
 	VCMPPS    $0x11, Z2, Z31, K2
 	VMOVAPS.Z Z1, K2, Z1
 
-skip210:
+skip213:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -4067,71 +4075,71 @@ skip210:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-2, R11
-	JMP     test199
+	JMP     test202
 
-lower201:
-test211:
+lower204:
+test214:
 	CMPQ    R11, $+1
-	JCS     lower213
+	JCS     lower216
 	VXORPS  Z0, Z0, Z0
 	MOVQ    bias_len+80(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip214
+	JCS     skip217
 	MOVQ    bias_base+72(FP), R12
 	VMOVUPS (R12)(R8*1), Z1
 	VMOVAPS Z1, Z0
 
-skip214:
+skip217:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip215
+	JCS        skip218
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip216
+	JCS        skip219
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
 	ADDQ       R10, R12
 	PREFETCHT0 (R12)
 
-skip216:
+skip219:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip217
+	JCS        skip220
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
 	ADDQ       R10, R12
 	PREFETCHT0 (R12)
 
-skip217:
+skip220:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip218
+	JCS        skip221
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
 	ADDQ       R10, R12
 	PREFETCHT0 (R12)
 
+skip221:
 skip218:
-skip215:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat219:
+repeat222:
 	VMOVUPS      (R13), Z1
 	VBROADCASTSS (R12), Z2
 	VFMADD231PS  Z2, Z1, Z0
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat219
+	JNE          repeat222
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip220
+	JCS          skip223
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -4139,17 +4147,17 @@ repeat219:
 	VMOVUPS      (R12), Z1
 	VADDPS       Z1, Z0, Z0
 
-skip220:
+skip223:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip221
+	JCS    skip224
 	VXORPS Z1, Z1, Z1
 	VMAXPS Z0, Z1, Z0
 
-skip221:
+skip224:
 	MOVQ      gate_len+128(FP), R12
 	CMPQ      R12, $+1
-	JCS       skip222
+	JCS       skip225
 	MOVQ      gate_base+120(FP), R12
 	MOVQ      cStride+168(FP), R13
 	SHLQ      $0x02, R13
@@ -4159,7 +4167,7 @@ skip221:
 	VCMPPS    $0x11, Z1, Z31, K2
 	VMOVAPS.Z Z0, K2, Z0
 
-skip222:
+skip225:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -4174,17 +4182,17 @@ skip222:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-1, R11
-	JMP     test211
+	JMP     test214
 
-lower213:
+lower216:
 	ADDQ $+64, R8
 	ADDQ $-16, DI
 	CMPQ DI, $+16
-	JCC  step149
+	JCC  step151
 
-done150:
+done152:
 	CMPQ  DI, $+1
-	JCS   skip223
+	JCS   skip226
 	MOVQ  $-1, R15
 	BZHIQ DI, R15, R15
 	KMOVW R15, K1
@@ -4192,13 +4200,13 @@ done150:
 	MOVQ  R8, R10
 	MOVQ  rows+144(FP), R11
 
-test224:
+test228:
 	CMPQ R11, $+6
-	JEQ  tile225
+	JEQ  tile229
 	CMPQ R11, $+10
-	JCS  lower226
+	JCS  lower230
 
-tile225:
+tile229:
 	VXORPS    Z0, Z0, Z0
 	VXORPS    Z1, Z1, Z1
 	VXORPS    Z2, Z2, Z2
@@ -4207,7 +4215,7 @@ tile225:
 	VXORPS    Z5, Z5, Z5
 	MOVQ      bias_len+80(FP), R12
 	CMPQ      R12, $+1
-	JCS       skip227
+	JCS       skip231
 	MOVQ      bias_base+72(FP), R12
 	VMOVUPS.Z (R12)(R8*1), K1, Z6
 	VMOVAPS   Z6, Z0
@@ -4217,13 +4225,13 @@ tile225:
 	VMOVAPS   Z6, Z4
 	VMOVAPS   Z6, Z5
 
-skip227:
+skip231:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip228
+	JCS        skip232
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip229
+	JCS        skip233
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -4240,10 +4248,10 @@ skip227:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip229:
+skip233:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip230
+	JCS        skip234
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -4260,10 +4268,10 @@ skip229:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip230:
+skip234:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip231
+	JCS        skip235
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -4280,14 +4288,14 @@ skip230:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip231:
-skip228:
+skip235:
+skip232:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat232:
+repeat236:
 	VMOVUPS.Z    (R13), K1, Z6
 	VBROADCASTSS (R12), Z7
 	VFMADD231PS  Z7, Z6, Z0
@@ -4304,10 +4312,10 @@ repeat232:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat232
+	JNE          repeat236
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip233
+	JCS          skip237
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -4330,10 +4338,10 @@ repeat232:
 	VMOVUPS.Z    (R12), K1, Z6
 	VADDPS       Z6, Z5, Z5
 
-skip233:
+skip237:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip234
+	JCS    skip238
 	VXORPS Z6, Z6, Z6
 	VMAXPS Z0, Z6, Z0
 	VMAXPS Z1, Z6, Z1
@@ -4342,10 +4350,10 @@ skip233:
 	VMAXPS Z4, Z6, Z4
 	VMAXPS Z5, Z6, Z5
 
-skip234:
+skip238:
 	MOVQ      gate_len+128(FP), R12
 	CMPQ      R12, $+1
-	JCS       skip235
+	JCS       skip239
 	MOVQ      gate_base+120(FP), R12
 	MOVQ      cStride+168(FP), R13
 	SHLQ      $0x02, R13
@@ -4380,7 +4388,7 @@ skip234:
 	VCMPPS    $0x11, Z6, Z31, K2
 	VMOVAPS.Z Z5, K2, Z5
 
-skip235:
+skip239:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -4405,16 +4413,16 @@ skip235:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-6, R11
-	JMP     test224
+	JMP     test228
 
-lower226:
-test236:
+lower230:
+test240:
 	CMPQ R11, $+5
-	JEQ  tile237
+	JEQ  tile241
 	CMPQ R11, $+9
-	JCS  lower238
+	JCS  lower242
 
-tile237:
+tile241:
 	VXORPS    Z0, Z0, Z0
 	VXORPS    Z1, Z1, Z1
 	VXORPS    Z2, Z2, Z2
@@ -4422,7 +4430,7 @@ tile237:
 	VXORPS    Z4, Z4, Z4
 	MOVQ      bias_len+80(FP), R12
 	CMPQ      R12, $+1
-	JCS       skip239
+	JCS       skip243
 	MOVQ      bias_base+72(FP), R12
 	VMOVUPS.Z (R12)(R8*1), K1, Z5
 	VMOVAPS   Z5, Z0
@@ -4431,13 +4439,13 @@ tile237:
 	VMOVAPS   Z5, Z3
 	VMOVAPS   Z5, Z4
 
-skip239:
+skip243:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip240
+	JCS        skip244
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip241
+	JCS        skip245
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -4452,10 +4460,10 @@ skip239:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip241:
+skip245:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip242
+	JCS        skip246
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -4470,10 +4478,10 @@ skip241:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip242:
+skip246:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip243
+	JCS        skip247
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -4488,14 +4496,14 @@ skip242:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip243:
-skip240:
+skip247:
+skip244:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat244:
+repeat248:
 	VMOVUPS.Z    (R13), K1, Z5
 	VBROADCASTSS (R12), Z6
 	VFMADD231PS  Z6, Z5, Z0
@@ -4510,10 +4518,10 @@ repeat244:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat244
+	JNE          repeat248
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip245
+	JCS          skip249
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -4533,10 +4541,10 @@ repeat244:
 	VMOVUPS.Z    (R12), K1, Z5
 	VADDPS       Z5, Z4, Z4
 
-skip245:
+skip249:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip246
+	JCS    skip250
 	VXORPS Z5, Z5, Z5
 	VMAXPS Z0, Z5, Z0
 	VMAXPS Z1, Z5, Z1
@@ -4544,10 +4552,10 @@ skip245:
 	VMAXPS Z3, Z5, Z3
 	VMAXPS Z4, Z5, Z4
 
-skip246:
+skip250:
 	MOVQ      gate_len+128(FP), R12
 	CMPQ      R12, $+1
-	JCS       skip247
+	JCS       skip251
 	MOVQ      gate_base+120(FP), R12
 	MOVQ      cStride+168(FP), R13
 	SHLQ      $0x02, R13
@@ -4577,7 +4585,7 @@ skip246:
 	VCMPPS    $0x11, Z5, Z31, K2
 	VMOVAPS.Z Z4, K2, Z4
 
-skip247:
+skip251:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -4600,19 +4608,19 @@ skip247:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-5, R11
-	JMP     test236
+	JMP     test240
 
-lower238:
-test248:
+lower242:
+test252:
 	CMPQ      R11, $+4
-	JCS       lower250
+	JCS       lower254
 	VXORPS    Z0, Z0, Z0
 	VXORPS    Z1, Z1, Z1
 	VXORPS    Z2, Z2, Z2
 	VXORPS    Z3, Z3, Z3
 	MOVQ      bias_len+80(FP), R12
 	CMPQ      R12, $+1
-	JCS       skip251
+	JCS       skip255
 	MOVQ      bias_base+72(FP), R12
 	VMOVUPS.Z (R12)(R8*1), K1, Z4
 	VMOVAPS   Z4, Z0
@@ -4620,13 +4628,13 @@ test248:
 	VMOVAPS   Z4, Z2
 	VMOVAPS   Z4, Z3
 
-skip251:
+skip255:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip252
+	JCS        skip256
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip253
+	JCS        skip257
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -4639,10 +4647,10 @@ skip251:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip253:
+skip257:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip254
+	JCS        skip258
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -4655,10 +4663,10 @@ skip253:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip254:
+skip258:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip255
+	JCS        skip259
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -4671,14 +4679,14 @@ skip254:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip255:
-skip252:
+skip259:
+skip256:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat256:
+repeat260:
 	VMOVUPS.Z    (R13), K1, Z4
 	VBROADCASTSS (R12), Z5
 	VFMADD231PS  Z5, Z4, Z0
@@ -4691,10 +4699,10 @@ repeat256:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat256
+	JNE          repeat260
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip257
+	JCS          skip261
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -4711,20 +4719,20 @@ repeat256:
 	VMOVUPS.Z    (R12), K1, Z4
 	VADDPS       Z4, Z3, Z3
 
-skip257:
+skip261:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip258
+	JCS    skip262
 	VXORPS Z4, Z4, Z4
 	VMAXPS Z0, Z4, Z0
 	VMAXPS Z1, Z4, Z1
 	VMAXPS Z2, Z4, Z2
 	VMAXPS Z3, Z4, Z3
 
-skip258:
+skip262:
 	MOVQ      gate_len+128(FP), R12
 	CMPQ      R12, $+1
-	JCS       skip259
+	JCS       skip263
 	MOVQ      gate_base+120(FP), R12
 	MOVQ      cStride+168(FP), R13
 	SHLQ      $0x02, R13
@@ -4749,7 +4757,7 @@ skip258:
 	VCMPPS    $0x11, Z4, Z31, K2
 	VMOVAPS.Z Z3, K2, Z3
 
-skip259:
+skip263:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -4770,31 +4778,31 @@ skip259:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-4, R11
-	JMP     test248
+	JMP     test252
 
-lower250:
-test260:
+lower254:
+test264:
 	CMPQ      R11, $+3
-	JCS       lower262
+	JCS       lower266
 	VXORPS    Z0, Z0, Z0
 	VXORPS    Z1, Z1, Z1
 	VXORPS    Z2, Z2, Z2
 	MOVQ      bias_len+80(FP), R12
 	CMPQ      R12, $+1
-	JCS       skip263
+	JCS       skip267
 	MOVQ      bias_base+72(FP), R12
 	VMOVUPS.Z (R12)(R8*1), K1, Z3
 	VMOVAPS   Z3, Z0
 	VMOVAPS   Z3, Z1
 	VMOVAPS   Z3, Z2
 
-skip263:
+skip267:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip264
+	JCS        skip268
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip265
+	JCS        skip269
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -4805,10 +4813,10 @@ skip263:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip265:
+skip269:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip266
+	JCS        skip270
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -4819,10 +4827,10 @@ skip265:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip266:
+skip270:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip267
+	JCS        skip271
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -4833,14 +4841,14 @@ skip266:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip267:
-skip264:
+skip271:
+skip268:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat268:
+repeat272:
 	VMOVUPS.Z    (R13), K1, Z3
 	VBROADCASTSS (R12), Z4
 	VFMADD231PS  Z4, Z3, Z0
@@ -4851,10 +4859,10 @@ repeat268:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat268
+	JNE          repeat272
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip269
+	JCS          skip273
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -4868,19 +4876,19 @@ repeat268:
 	VMOVUPS.Z    (R12), K1, Z3
 	VADDPS       Z3, Z2, Z2
 
-skip269:
+skip273:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip270
+	JCS    skip274
 	VXORPS Z3, Z3, Z3
 	VMAXPS Z0, Z3, Z0
 	VMAXPS Z1, Z3, Z1
 	VMAXPS Z2, Z3, Z2
 
-skip270:
+skip274:
 	MOVQ      gate_len+128(FP), R12
 	CMPQ      R12, $+1
-	JCS       skip271
+	JCS       skip275
 	MOVQ      gate_base+120(FP), R12
 	MOVQ      cStride+168(FP), R13
 	SHLQ      $0x02, R13
@@ -4900,7 +4908,7 @@ skip270:
 	VCMPPS    $0x11, Z3, Z31, K2
 	VMOVAPS.Z Z2, K2, Z2
 
-skip271:
+skip275:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -4919,29 +4927,29 @@ skip271:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-3, R11
-	JMP     test260
+	JMP     test264
 
-lower262:
-test272:
+lower266:
+test276:
 	CMPQ      R11, $+2
-	JCS       lower274
+	JCS       lower278
 	VXORPS    Z0, Z0, Z0
 	VXORPS    Z1, Z1, Z1
 	MOVQ      bias_len+80(FP), R12
 	CMPQ      R12, $+1
-	JCS       skip275
+	JCS       skip279
 	MOVQ      bias_base+72(FP), R12
 	VMOVUPS.Z (R12)(R8*1), K1, Z2
 	VMOVAPS   Z2, Z0
 	VMOVAPS   Z2, Z1
 
-skip275:
+skip279:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip276
+	JCS        skip280
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip277
+	JCS        skip281
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -4950,10 +4958,10 @@ skip275:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip277:
+skip281:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip278
+	JCS        skip282
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -4962,10 +4970,10 @@ skip277:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip278:
+skip282:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip279
+	JCS        skip283
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -4974,14 +4982,14 @@ skip278:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip279:
-skip276:
+skip283:
+skip280:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat280:
+repeat284:
 	VMOVUPS.Z    (R13), K1, Z2
 	VBROADCASTSS (R12), Z3
 	VFMADD231PS  Z3, Z2, Z0
@@ -4990,10 +4998,10 @@ repeat280:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat280
+	JNE          repeat284
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip281
+	JCS          skip285
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -5004,18 +5012,18 @@ repeat280:
 	VMOVUPS.Z    (R12), K1, Z2
 	VADDPS       Z2, Z1, Z1
 
-skip281:
+skip285:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip282
+	JCS    skip286
 	VXORPS Z2, Z2, Z2
 	VMAXPS Z0, Z2, Z0
 	VMAXPS Z1, Z2, Z1
 
-skip282:
+skip286:
 	MOVQ      gate_len+128(FP), R12
 	CMPQ      R12, $+1
-	JCS       skip283
+	JCS       skip287
 	MOVQ      gate_base+120(FP), R12
 	MOVQ      cStride+168(FP), R13
 	SHLQ      $0x02, R13
@@ -5030,7 +5038,7 @@ skip282:
 	VCMPPS    $0x11, Z2, Z31, K2
 	VMOVAPS.Z Z1, K2, Z1
 
-skip283:
+skip287:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -5047,71 +5055,71 @@ skip283:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-2, R11
-	JMP     test272
+	JMP     test276
 
-lower274:
-test284:
+lower278:
+test288:
 	CMPQ      R11, $+1
-	JCS       lower286
+	JCS       lower290
 	VXORPS    Z0, Z0, Z0
 	MOVQ      bias_len+80(FP), R12
 	CMPQ      R12, $+1
-	JCS       skip287
+	JCS       skip291
 	MOVQ      bias_base+72(FP), R12
 	VMOVUPS.Z (R12)(R8*1), K1, Z1
 	VMOVAPS   Z1, Z0
 
-skip287:
+skip291:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip288
+	JCS        skip292
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip289
+	JCS        skip293
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
 	ADDQ       R10, R12
 	PREFETCHT0 (R12)
 
-skip289:
+skip293:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip290
+	JCS        skip294
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
 	ADDQ       R10, R12
 	PREFETCHT0 (R12)
 
-skip290:
+skip294:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip291
+	JCS        skip295
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
 	ADDQ       R10, R12
 	PREFETCHT0 (R12)
 
-skip291:
-skip288:
+skip295:
+skip292:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat292:
+repeat296:
 	VMOVUPS.Z    (R13), K1, Z1
 	VBROADCASTSS (R12), Z2
 	VFMADD231PS  Z2, Z1, Z0
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat292
+	JNE          repeat296
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip293
+	JCS          skip297
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -5119,17 +5127,17 @@ repeat292:
 	VMOVUPS.Z    (R12), K1, Z1
 	VADDPS       Z1, Z0, Z0
 
-skip293:
+skip297:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip294
+	JCS    skip298
 	VXORPS Z1, Z1, Z1
 	VMAXPS Z0, Z1, Z0
 
-skip294:
+skip298:
 	MOVQ      gate_len+128(FP), R12
 	CMPQ      R12, $+1
-	JCS       skip295
+	JCS       skip299
 	MOVQ      gate_base+120(FP), R12
 	MOVQ      cStride+168(FP), R13
 	SHLQ      $0x02, R13
@@ -5139,7 +5147,7 @@ skip294:
 	VCMPPS    $0x11, Z1, Z31, K2
 	VMOVAPS.Z Z0, K2, Z0
 
-skip295:
+skip299:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -5154,10 +5162,10 @@ skip295:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-1, R11
-	JMP     test284
+	JMP     test288
 
-lower286:
-skip223:
+lower290:
+skip226:
 	VLDMXCSR (SP)
 	VZEROUPPER
 	RET

@@ -20,12 +20,15 @@ step1:
 	MOVD a_base+24(FP), R7
 	MOVD R6, R8
 	MOVD rows+144(FP), R9
-test3:
+	MOVD depth+160(FP), R10
+	CMP $48, R10
+	BLO short3
+test4:
 	CMP $6, R9
-	BEQ tile4
+	BEQ tile5
 	CMP $10, R9
-	BLO lower5
-tile4:
+	BLO lower6
+tile5:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -52,7 +55,7 @@ tile4:
 	VMOVI $0, V23.B16
 	MOVD bias_len+80(FP), R10
 	CMP $1, R10
-	BLO skip6
+	BLO skip7
 	MOVD bias_base+72(FP), R10
 	ADD R6<<0, R10, R19
 	FMOVQ 0(R19), F24
@@ -86,13 +89,13 @@ tile4:
 	VMOV V25.B16, V21.B16
 	VMOV V26.B16, V22.B16
 	VMOV V27.B16, V23.B16
-skip6:
+skip7:
 	MOVD depth+160(FP), R10
 	CMP $48, R10
-	BLO skip7
+	BLO skip8
 	MOVD c_len+8(FP), R10
 	CMP $1, R10
-	BLO skip8
+	BLO skip9
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -108,10 +111,10 @@ skip6:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip8:
+skip9:
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip9
+	BLO skip10
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -127,10 +130,10 @@ skip8:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip9:
+skip10:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip10
+	BLO skip11
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -146,13 +149,13 @@ skip9:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip10:
-skip7:
+skip11:
+skip8:
 	MOVD R7, R10
 	MOVD b_base+48(FP), R11
 	ADD R6<<0, R11, R11
 	MOVD depth+160(FP), R12
-repeat11:
+repeat12:
 	FMOVQ 0(R11), F24
 	FMOVQ 16(R11), F25
 	FMOVQ 32(R11), F26
@@ -195,10 +198,10 @@ repeat11:
 	ADD R1<<0, R10, R10
 	ADD R2<<0, R11, R11
 	SUBS $1, R12
-	BNE repeat11
+	BNE repeat12
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip12
+	BLO skip13
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -256,10 +259,10 @@ repeat11:
 	WORD $0x4e39d6b5 // fadd [21 25] -> 21
 	WORD $0x4e3ad6d6 // fadd [22 26] -> 22
 	WORD $0x4e3bd6f7 // fadd [23 27] -> 23
-skip12:
+skip13:
 	MOVD relu+200(FP), R10
 	CMP $1, R10
-	BLO skip13
+	BLO skip14
 	VMOVI $0, V24.B16
 	WORD $0x4e20f700 // fmax [24 0] -> 0
 	WORD $0x4e21f701 // fmax [24 1] -> 1
@@ -285,10 +288,10 @@ skip12:
 	WORD $0x4e35f715 // fmax [24 21] -> 21
 	WORD $0x4e36f716 // fmax [24 22] -> 22
 	WORD $0x4e37f717 // fmax [24 23] -> 23
-skip13:
+skip14:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip14
+	BLO skip15
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -370,7 +373,7 @@ skip13:
 	VAND V26.B16, V22.B16, V22.B16
 	WORD $0x4ea0cb7b // fcmgt #0 [27] -> 27
 	VAND V27.B16, V23.B16, V23.B16
-skip14:
+skip15:
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -413,14 +416,14 @@ skip14:
 	MUL R11, R10
 	ADD R10<<0, R8, R8
 	SUB $6, R9, R9
-	B test3
-lower5:
-test15:
+	B test4
+lower6:
+test16:
 	CMP $5, R9
-	BEQ tile16
+	BEQ tile17
 	CMP $9, R9
-	BLO lower17
-tile16:
+	BLO lower18
+tile17:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -443,7 +446,7 @@ tile16:
 	VMOVI $0, V19.B16
 	MOVD bias_len+80(FP), R10
 	CMP $1, R10
-	BLO skip18
+	BLO skip19
 	MOVD bias_base+72(FP), R10
 	ADD R6<<0, R10, R19
 	FMOVQ 0(R19), F20
@@ -473,13 +476,13 @@ tile16:
 	VMOV V21.B16, V17.B16
 	VMOV V22.B16, V18.B16
 	VMOV V23.B16, V19.B16
-skip18:
+skip19:
 	MOVD depth+160(FP), R10
 	CMP $48, R10
-	BLO skip19
+	BLO skip20
 	MOVD c_len+8(FP), R10
 	CMP $1, R10
-	BLO skip20
+	BLO skip21
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -493,10 +496,10 @@ skip18:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip20:
+skip21:
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip21
+	BLO skip22
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -510,10 +513,10 @@ skip20:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip21:
+skip22:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip22
+	BLO skip23
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -527,13 +530,13 @@ skip21:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip22:
-skip19:
+skip23:
+skip20:
 	MOVD R7, R10
 	MOVD b_base+48(FP), R11
 	ADD R6<<0, R11, R11
 	MOVD depth+160(FP), R12
-repeat23:
+repeat24:
 	FMOVQ 0(R11), F20
 	FMOVQ 16(R11), F21
 	FMOVQ 32(R11), F22
@@ -570,10 +573,10 @@ repeat23:
 	ADD R1<<0, R10, R10
 	ADD R2<<0, R11, R11
 	SUBS $1, R12
-	BNE repeat23
+	BNE repeat24
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip24
+	BLO skip25
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -622,10 +625,10 @@ repeat23:
 	WORD $0x4e35d631 // fadd [17 21] -> 17
 	WORD $0x4e36d652 // fadd [18 22] -> 18
 	WORD $0x4e37d673 // fadd [19 23] -> 19
-skip24:
+skip25:
 	MOVD relu+200(FP), R10
 	CMP $1, R10
-	BLO skip25
+	BLO skip26
 	VMOVI $0, V20.B16
 	WORD $0x4e20f680 // fmax [20 0] -> 0
 	WORD $0x4e21f681 // fmax [20 1] -> 1
@@ -647,10 +650,10 @@ skip24:
 	WORD $0x4e31f691 // fmax [20 17] -> 17
 	WORD $0x4e32f692 // fmax [20 18] -> 18
 	WORD $0x4e33f693 // fmax [20 19] -> 19
-skip25:
+skip26:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip26
+	BLO skip27
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -719,7 +722,7 @@ skip25:
 	VAND V22.B16, V18.B16, V18.B16
 	WORD $0x4ea0caf7 // fcmgt #0 [23] -> 23
 	VAND V23.B16, V19.B16, V19.B16
-skip26:
+skip27:
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -757,11 +760,12 @@ skip26:
 	MUL R11, R10
 	ADD R10<<0, R8, R8
 	SUB $5, R9, R9
-	B test15
-lower17:
-test27:
+	B test16
+lower18:
+short3:
+test28:
 	CMP $4, R9
-	BLO lower29
+	BLO lower30
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -780,7 +784,7 @@ test27:
 	VMOVI $0, V15.B16
 	MOVD bias_len+80(FP), R10
 	CMP $1, R10
-	BLO skip30
+	BLO skip31
 	MOVD bias_base+72(FP), R10
 	ADD R6<<0, R10, R19
 	FMOVQ 0(R19), F16
@@ -806,13 +810,13 @@ test27:
 	VMOV V17.B16, V13.B16
 	VMOV V18.B16, V14.B16
 	VMOV V19.B16, V15.B16
-skip30:
+skip31:
 	MOVD depth+160(FP), R10
 	CMP $48, R10
-	BLO skip31
+	BLO skip32
 	MOVD c_len+8(FP), R10
 	CMP $1, R10
-	BLO skip32
+	BLO skip33
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -824,10 +828,10 @@ skip30:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip32:
+skip33:
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip33
+	BLO skip34
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -839,10 +843,10 @@ skip32:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip33:
+skip34:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip34
+	BLO skip35
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -854,13 +858,13 @@ skip33:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip34:
-skip31:
+skip35:
+skip32:
 	MOVD R7, R10
 	MOVD b_base+48(FP), R11
 	ADD R6<<0, R11, R11
 	MOVD depth+160(FP), R12
-repeat35:
+repeat36:
 	FMOVQ 0(R11), F16
 	FMOVQ 16(R11), F17
 	FMOVQ 32(R11), F18
@@ -891,10 +895,10 @@ repeat35:
 	ADD R1<<0, R10, R10
 	ADD R2<<0, R11, R11
 	SUBS $1, R12
-	BNE repeat35
+	BNE repeat36
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip36
+	BLO skip37
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -934,10 +938,10 @@ repeat35:
 	WORD $0x4e31d5ad // fadd [13 17] -> 13
 	WORD $0x4e32d5ce // fadd [14 18] -> 14
 	WORD $0x4e33d5ef // fadd [15 19] -> 15
-skip36:
+skip37:
 	MOVD relu+200(FP), R10
 	CMP $1, R10
-	BLO skip37
+	BLO skip38
 	VMOVI $0, V16.B16
 	WORD $0x4e20f600 // fmax [16 0] -> 0
 	WORD $0x4e21f601 // fmax [16 1] -> 1
@@ -955,10 +959,10 @@ skip36:
 	WORD $0x4e2df60d // fmax [16 13] -> 13
 	WORD $0x4e2ef60e // fmax [16 14] -> 14
 	WORD $0x4e2ff60f // fmax [16 15] -> 15
-skip37:
+skip38:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip38
+	BLO skip39
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -1014,7 +1018,7 @@ skip37:
 	VAND V18.B16, V14.B16, V14.B16
 	WORD $0x4ea0ca73 // fcmgt #0 [19] -> 19
 	VAND V19.B16, V15.B16, V15.B16
-skip38:
+skip39:
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -1047,11 +1051,11 @@ skip38:
 	MUL R11, R10
 	ADD R10<<0, R8, R8
 	SUB $4, R9, R9
-	B test27
-lower29:
-test39:
+	B test28
+lower30:
+test40:
 	CMP $3, R9
-	BLO lower41
+	BLO lower42
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1066,7 +1070,7 @@ test39:
 	VMOVI $0, V11.B16
 	MOVD bias_len+80(FP), R10
 	CMP $1, R10
-	BLO skip42
+	BLO skip43
 	MOVD bias_base+72(FP), R10
 	ADD R6<<0, R10, R19
 	FMOVQ 0(R19), F12
@@ -1088,13 +1092,13 @@ test39:
 	VMOV V13.B16, V9.B16
 	VMOV V14.B16, V10.B16
 	VMOV V15.B16, V11.B16
-skip42:
+skip43:
 	MOVD depth+160(FP), R10
 	CMP $48, R10
-	BLO skip43
+	BLO skip44
 	MOVD c_len+8(FP), R10
 	CMP $1, R10
-	BLO skip44
+	BLO skip45
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -1104,10 +1108,10 @@ skip42:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip44:
+skip45:
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip45
+	BLO skip46
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -1117,10 +1121,10 @@ skip44:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip45:
+skip46:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip46
+	BLO skip47
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -1130,13 +1134,13 @@ skip45:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip46:
-skip43:
+skip47:
+skip44:
 	MOVD R7, R10
 	MOVD b_base+48(FP), R11
 	ADD R6<<0, R11, R11
 	MOVD depth+160(FP), R12
-repeat47:
+repeat48:
 	FMOVQ 0(R11), F12
 	FMOVQ 16(R11), F13
 	FMOVQ 32(R11), F14
@@ -1161,10 +1165,10 @@ repeat47:
 	ADD R1<<0, R10, R10
 	ADD R2<<0, R11, R11
 	SUBS $1, R12
-	BNE repeat47
+	BNE repeat48
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip48
+	BLO skip49
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -1195,10 +1199,10 @@ repeat47:
 	WORD $0x4e2dd529 // fadd [9 13] -> 9
 	WORD $0x4e2ed54a // fadd [10 14] -> 10
 	WORD $0x4e2fd56b // fadd [11 15] -> 11
-skip48:
+skip49:
 	MOVD relu+200(FP), R10
 	CMP $1, R10
-	BLO skip49
+	BLO skip50
 	VMOVI $0, V12.B16
 	WORD $0x4e20f580 // fmax [12 0] -> 0
 	WORD $0x4e21f581 // fmax [12 1] -> 1
@@ -1212,10 +1216,10 @@ skip48:
 	WORD $0x4e29f589 // fmax [12 9] -> 9
 	WORD $0x4e2af58a // fmax [12 10] -> 10
 	WORD $0x4e2bf58b // fmax [12 11] -> 11
-skip49:
+skip50:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip50
+	BLO skip51
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -1258,7 +1262,7 @@ skip49:
 	VAND V14.B16, V10.B16, V10.B16
 	WORD $0x4ea0c9ef // fcmgt #0 [15] -> 15
 	VAND V15.B16, V11.B16, V11.B16
-skip50:
+skip51:
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -1286,11 +1290,11 @@ skip50:
 	MUL R11, R10
 	ADD R10<<0, R8, R8
 	SUB $3, R9, R9
-	B test39
-lower41:
-test51:
+	B test40
+lower42:
+test52:
 	CMP $2, R9
-	BLO lower53
+	BLO lower54
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1301,7 +1305,7 @@ test51:
 	VMOVI $0, V7.B16
 	MOVD bias_len+80(FP), R10
 	CMP $1, R10
-	BLO skip54
+	BLO skip55
 	MOVD bias_base+72(FP), R10
 	ADD R6<<0, R10, R19
 	FMOVQ 0(R19), F8
@@ -1319,13 +1323,13 @@ test51:
 	VMOV V9.B16, V5.B16
 	VMOV V10.B16, V6.B16
 	VMOV V11.B16, V7.B16
-skip54:
+skip55:
 	MOVD depth+160(FP), R10
 	CMP $48, R10
-	BLO skip55
+	BLO skip56
 	MOVD c_len+8(FP), R10
 	CMP $1, R10
-	BLO skip56
+	BLO skip57
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -1333,10 +1337,10 @@ skip54:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip56:
+skip57:
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip57
+	BLO skip58
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -1344,10 +1348,10 @@ skip56:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip57:
+skip58:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip58
+	BLO skip59
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -1355,13 +1359,13 @@ skip57:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip58:
-skip55:
+skip59:
+skip56:
 	MOVD R7, R10
 	MOVD b_base+48(FP), R11
 	ADD R6<<0, R11, R11
 	MOVD depth+160(FP), R12
-repeat59:
+repeat60:
 	FMOVQ 0(R11), F8
 	FMOVQ 16(R11), F9
 	FMOVQ 32(R11), F10
@@ -1380,10 +1384,10 @@ repeat59:
 	ADD R1<<0, R10, R10
 	ADD R2<<0, R11, R11
 	SUBS $1, R12
-	BNE repeat59
+	BNE repeat60
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip60
+	BLO skip61
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -1405,10 +1409,10 @@ repeat59:
 	WORD $0x4e29d4a5 // fadd [5 9] -> 5
 	WORD $0x4e2ad4c6 // fadd [6 10] -> 6
 	WORD $0x4e2bd4e7 // fadd [7 11] -> 7
-skip60:
+skip61:
 	MOVD relu+200(FP), R10
 	CMP $1, R10
-	BLO skip61
+	BLO skip62
 	VMOVI $0, V8.B16
 	WORD $0x4e20f500 // fmax [8 0] -> 0
 	WORD $0x4e21f501 // fmax [8 1] -> 1
@@ -1418,10 +1422,10 @@ skip60:
 	WORD $0x4e25f505 // fmax [8 5] -> 5
 	WORD $0x4e26f506 // fmax [8 6] -> 6
 	WORD $0x4e27f507 // fmax [8 7] -> 7
-skip61:
+skip62:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip62
+	BLO skip63
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -1451,7 +1455,7 @@ skip61:
 	VAND V10.B16, V6.B16, V6.B16
 	WORD $0x4ea0c96b // fcmgt #0 [11] -> 11
 	VAND V11.B16, V7.B16, V7.B16
-skip62:
+skip63:
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -1474,18 +1478,18 @@ skip62:
 	MUL R11, R10
 	ADD R10<<0, R8, R8
 	SUB $2, R9, R9
-	B test51
-lower53:
-test63:
+	B test52
+lower54:
+test64:
 	CMP $1, R9
-	BLO lower65
+	BLO lower66
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD bias_len+80(FP), R10
 	CMP $1, R10
-	BLO skip66
+	BLO skip67
 	MOVD bias_base+72(FP), R10
 	ADD R6<<0, R10, R19
 	FMOVQ 0(R19), F4
@@ -1499,43 +1503,43 @@ test63:
 	VMOV V5.B16, V1.B16
 	VMOV V6.B16, V2.B16
 	VMOV V7.B16, V3.B16
-skip66:
+skip67:
 	MOVD depth+160(FP), R10
 	CMP $48, R10
-	BLO skip67
+	BLO skip68
 	MOVD c_len+8(FP), R10
 	CMP $1, R10
-	BLO skip68
+	BLO skip69
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
 	ADD R8<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip68:
+skip69:
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip69
+	BLO skip70
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
 	ADD R8<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip69:
+skip70:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip70
+	BLO skip71
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
 	ADD R8<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip70:
-skip67:
+skip71:
+skip68:
 	MOVD R7, R10
 	MOVD b_base+48(FP), R11
 	ADD R6<<0, R11, R11
 	MOVD depth+160(FP), R12
-repeat71:
+repeat72:
 	FMOVQ 0(R11), F4
 	FMOVQ 16(R11), F5
 	FMOVQ 32(R11), F6
@@ -1548,10 +1552,10 @@ repeat71:
 	ADD R1<<0, R10, R10
 	ADD R2<<0, R11, R11
 	SUBS $1, R12
-	BNE repeat71
+	BNE repeat72
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip72
+	BLO skip73
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -1564,19 +1568,19 @@ repeat71:
 	WORD $0x4e25d421 // fadd [1 5] -> 1
 	WORD $0x4e26d442 // fadd [2 6] -> 2
 	WORD $0x4e27d463 // fadd [3 7] -> 3
-skip72:
+skip73:
 	MOVD relu+200(FP), R10
 	CMP $1, R10
-	BLO skip73
+	BLO skip74
 	VMOVI $0, V4.B16
 	WORD $0x4e20f480 // fmax [4 0] -> 0
 	WORD $0x4e21f481 // fmax [4 1] -> 1
 	WORD $0x4e22f482 // fmax [4 2] -> 2
 	WORD $0x4e23f483 // fmax [4 3] -> 3
-skip73:
+skip74:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip74
+	BLO skip75
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -1593,7 +1597,7 @@ skip73:
 	VAND V6.B16, V2.B16, V2.B16
 	WORD $0x4ea0c8e7 // fcmgt #0 [7] -> 7
 	VAND V7.B16, V3.B16, V3.B16
-skip74:
+skip75:
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -1611,25 +1615,28 @@ skip74:
 	MUL R11, R10
 	ADD R10<<0, R8, R8
 	SUB $1, R9, R9
-	B test63
-lower65:
+	B test64
+lower66:
 	ADD $64, R6, R6
 	SUB $16, R5, R5
 	CMP $16, R5
 	BHS step1
 done2:
 	CMP $8, R5
-	BLO done76
-step75:
+	BLO done77
+step76:
 	MOVD a_base+24(FP), R7
 	MOVD R6, R8
 	MOVD rows+144(FP), R9
-test77:
+	MOVD depth+160(FP), R10
+	CMP $48, R10
+	BLO short78
+test79:
 	CMP $6, R9
-	BEQ tile78
+	BEQ tile80
 	CMP $10, R9
-	BLO lower79
-tile78:
+	BLO lower81
+tile80:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1644,7 +1651,7 @@ tile78:
 	VMOVI $0, V11.B16
 	MOVD bias_len+80(FP), R10
 	CMP $1, R10
-	BLO skip80
+	BLO skip82
 	MOVD bias_base+72(FP), R10
 	ADD R6<<0, R10, R19
 	FMOVQ 0(R19), F12
@@ -1662,13 +1669,13 @@ tile78:
 	VMOV V13.B16, V9.B16
 	VMOV V12.B16, V10.B16
 	VMOV V13.B16, V11.B16
-skip80:
+skip82:
 	MOVD depth+160(FP), R10
 	CMP $48, R10
-	BLO skip81
+	BLO skip83
 	MOVD c_len+8(FP), R10
 	CMP $1, R10
-	BLO skip82
+	BLO skip84
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -1684,10 +1691,10 @@ skip80:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip82:
+skip84:
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip83
+	BLO skip85
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -1703,10 +1710,10 @@ skip82:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip83:
+skip85:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip84
+	BLO skip86
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -1722,13 +1729,13 @@ skip83:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip84:
-skip81:
+skip86:
+skip83:
 	MOVD R7, R10
 	MOVD b_base+48(FP), R11
 	ADD R6<<0, R11, R11
 	MOVD depth+160(FP), R12
-repeat85:
+repeat87:
 	FMOVQ 0(R11), F12
 	FMOVQ 16(R11), F13
 	VLD1R (R10), [V14.S4]
@@ -1757,10 +1764,10 @@ repeat85:
 	ADD R1<<0, R10, R10
 	ADD R2<<0, R11, R11
 	SUBS $1, R12
-	BNE repeat85
+	BNE repeat87
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip86
+	BLO skip88
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -1794,10 +1801,10 @@ repeat85:
 	FMOVQ 16(R10), F13
 	WORD $0x4e2cd54a // fadd [10 12] -> 10
 	WORD $0x4e2dd56b // fadd [11 13] -> 11
-skip86:
+skip88:
 	MOVD relu+200(FP), R10
 	CMP $1, R10
-	BLO skip87
+	BLO skip89
 	VMOVI $0, V12.B16
 	WORD $0x4e20f580 // fmax [12 0] -> 0
 	WORD $0x4e21f581 // fmax [12 1] -> 1
@@ -1811,10 +1818,10 @@ skip86:
 	WORD $0x4e29f589 // fmax [12 9] -> 9
 	WORD $0x4e2af58a // fmax [12 10] -> 10
 	WORD $0x4e2bf58b // fmax [12 11] -> 11
-skip87:
+skip89:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip88
+	BLO skip90
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -1860,7 +1867,7 @@ skip87:
 	VAND V12.B16, V10.B16, V10.B16
 	WORD $0x4ea0c9ad // fcmgt #0 [13] -> 13
 	VAND V13.B16, V11.B16, V11.B16
-skip88:
+skip90:
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -1891,14 +1898,14 @@ skip88:
 	MUL R11, R10
 	ADD R10<<0, R8, R8
 	SUB $6, R9, R9
-	B test77
-lower79:
-test89:
+	B test79
+lower81:
+test91:
 	CMP $5, R9
-	BEQ tile90
+	BEQ tile92
 	CMP $9, R9
-	BLO lower91
-tile90:
+	BLO lower93
+tile92:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1911,7 +1918,7 @@ tile90:
 	VMOVI $0, V9.B16
 	MOVD bias_len+80(FP), R10
 	CMP $1, R10
-	BLO skip92
+	BLO skip94
 	MOVD bias_base+72(FP), R10
 	ADD R6<<0, R10, R19
 	FMOVQ 0(R19), F10
@@ -1927,13 +1934,13 @@ tile90:
 	VMOV V11.B16, V7.B16
 	VMOV V10.B16, V8.B16
 	VMOV V11.B16, V9.B16
-skip92:
+skip94:
 	MOVD depth+160(FP), R10
 	CMP $48, R10
-	BLO skip93
+	BLO skip95
 	MOVD c_len+8(FP), R10
 	CMP $1, R10
-	BLO skip94
+	BLO skip96
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -1947,10 +1954,10 @@ skip92:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip94:
+skip96:
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip95
+	BLO skip97
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -1964,10 +1971,10 @@ skip94:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip95:
+skip97:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip96
+	BLO skip98
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -1981,13 +1988,13 @@ skip95:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip96:
-skip93:
+skip98:
+skip95:
 	MOVD R7, R10
 	MOVD b_base+48(FP), R11
 	ADD R6<<0, R11, R11
 	MOVD depth+160(FP), R12
-repeat97:
+repeat99:
 	FMOVQ 0(R11), F10
 	FMOVQ 16(R11), F11
 	VLD1R (R10), [V12.S4]
@@ -2012,10 +2019,10 @@ repeat97:
 	ADD R1<<0, R10, R10
 	ADD R2<<0, R11, R11
 	SUBS $1, R12
-	BNE repeat97
+	BNE repeat99
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip98
+	BLO skip100
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2044,10 +2051,10 @@ repeat97:
 	FMOVQ 16(R10), F11
 	WORD $0x4e2ad508 // fadd [8 10] -> 8
 	WORD $0x4e2bd529 // fadd [9 11] -> 9
-skip98:
+skip100:
 	MOVD relu+200(FP), R10
 	CMP $1, R10
-	BLO skip99
+	BLO skip101
 	VMOVI $0, V10.B16
 	WORD $0x4e20f540 // fmax [10 0] -> 0
 	WORD $0x4e21f541 // fmax [10 1] -> 1
@@ -2059,10 +2066,10 @@ skip98:
 	WORD $0x4e27f547 // fmax [10 7] -> 7
 	WORD $0x4e28f548 // fmax [10 8] -> 8
 	WORD $0x4e29f549 // fmax [10 9] -> 9
-skip99:
+skip101:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip100
+	BLO skip102
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2101,7 +2108,7 @@ skip99:
 	VAND V10.B16, V8.B16, V8.B16
 	WORD $0x4ea0c96b // fcmgt #0 [11] -> 11
 	VAND V11.B16, V9.B16, V9.B16
-skip100:
+skip102:
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2129,11 +2136,12 @@ skip100:
 	MUL R11, R10
 	ADD R10<<0, R8, R8
 	SUB $5, R9, R9
-	B test89
-lower91:
-test101:
+	B test91
+lower93:
+short78:
+test103:
 	CMP $4, R9
-	BLO lower103
+	BLO lower105
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -2144,7 +2152,7 @@ test101:
 	VMOVI $0, V7.B16
 	MOVD bias_len+80(FP), R10
 	CMP $1, R10
-	BLO skip104
+	BLO skip106
 	MOVD bias_base+72(FP), R10
 	ADD R6<<0, R10, R19
 	FMOVQ 0(R19), F8
@@ -2158,13 +2166,13 @@ test101:
 	VMOV V9.B16, V5.B16
 	VMOV V8.B16, V6.B16
 	VMOV V9.B16, V7.B16
-skip104:
+skip106:
 	MOVD depth+160(FP), R10
 	CMP $48, R10
-	BLO skip105
+	BLO skip107
 	MOVD c_len+8(FP), R10
 	CMP $1, R10
-	BLO skip106
+	BLO skip108
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2176,10 +2184,10 @@ skip104:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip106:
+skip108:
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip107
+	BLO skip109
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2191,10 +2199,10 @@ skip106:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip107:
+skip109:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip108
+	BLO skip110
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2206,13 +2214,13 @@ skip107:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip108:
-skip105:
+skip110:
+skip107:
 	MOVD R7, R10
 	MOVD b_base+48(FP), R11
 	ADD R6<<0, R11, R11
 	MOVD depth+160(FP), R12
-repeat109:
+repeat111:
 	FMOVQ 0(R11), F8
 	FMOVQ 16(R11), F9
 	VLD1R (R10), [V10.S4]
@@ -2233,10 +2241,10 @@ repeat109:
 	ADD R1<<0, R10, R10
 	ADD R2<<0, R11, R11
 	SUBS $1, R12
-	BNE repeat109
+	BNE repeat111
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip110
+	BLO skip112
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2260,10 +2268,10 @@ repeat109:
 	FMOVQ 16(R10), F9
 	WORD $0x4e28d4c6 // fadd [6 8] -> 6
 	WORD $0x4e29d4e7 // fadd [7 9] -> 7
-skip110:
+skip112:
 	MOVD relu+200(FP), R10
 	CMP $1, R10
-	BLO skip111
+	BLO skip113
 	VMOVI $0, V8.B16
 	WORD $0x4e20f500 // fmax [8 0] -> 0
 	WORD $0x4e21f501 // fmax [8 1] -> 1
@@ -2273,10 +2281,10 @@ skip110:
 	WORD $0x4e25f505 // fmax [8 5] -> 5
 	WORD $0x4e26f506 // fmax [8 6] -> 6
 	WORD $0x4e27f507 // fmax [8 7] -> 7
-skip111:
+skip113:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip112
+	BLO skip114
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2308,7 +2316,7 @@ skip111:
 	VAND V8.B16, V6.B16, V6.B16
 	WORD $0x4ea0c929 // fcmgt #0 [9] -> 9
 	VAND V9.B16, V7.B16, V7.B16
-skip112:
+skip114:
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2333,11 +2341,11 @@ skip112:
 	MUL R11, R10
 	ADD R10<<0, R8, R8
 	SUB $4, R9, R9
-	B test101
-lower103:
-test113:
+	B test103
+lower105:
+test115:
 	CMP $3, R9
-	BLO lower115
+	BLO lower117
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -2346,7 +2354,7 @@ test113:
 	VMOVI $0, V5.B16
 	MOVD bias_len+80(FP), R10
 	CMP $1, R10
-	BLO skip116
+	BLO skip118
 	MOVD bias_base+72(FP), R10
 	ADD R6<<0, R10, R19
 	FMOVQ 0(R19), F6
@@ -2358,13 +2366,13 @@ test113:
 	VMOV V7.B16, V3.B16
 	VMOV V6.B16, V4.B16
 	VMOV V7.B16, V5.B16
-skip116:
+skip118:
 	MOVD depth+160(FP), R10
 	CMP $48, R10
-	BLO skip117
+	BLO skip119
 	MOVD c_len+8(FP), R10
 	CMP $1, R10
-	BLO skip118
+	BLO skip120
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2374,10 +2382,10 @@ skip116:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip118:
+skip120:
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip119
+	BLO skip121
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2387,10 +2395,10 @@ skip118:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip119:
+skip121:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip120
+	BLO skip122
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2400,13 +2408,13 @@ skip119:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip120:
-skip117:
+skip122:
+skip119:
 	MOVD R7, R10
 	MOVD b_base+48(FP), R11
 	ADD R6<<0, R11, R11
 	MOVD depth+160(FP), R12
-repeat121:
+repeat123:
 	FMOVQ 0(R11), F6
 	FMOVQ 16(R11), F7
 	VLD1R (R10), [V8.S4]
@@ -2423,10 +2431,10 @@ repeat121:
 	ADD R1<<0, R10, R10
 	ADD R2<<0, R11, R11
 	SUBS $1, R12
-	BNE repeat121
+	BNE repeat123
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip122
+	BLO skip124
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2445,10 +2453,10 @@ repeat121:
 	FMOVQ 16(R10), F7
 	WORD $0x4e26d484 // fadd [4 6] -> 4
 	WORD $0x4e27d4a5 // fadd [5 7] -> 5
-skip122:
+skip124:
 	MOVD relu+200(FP), R10
 	CMP $1, R10
-	BLO skip123
+	BLO skip125
 	VMOVI $0, V6.B16
 	WORD $0x4e20f4c0 // fmax [6 0] -> 0
 	WORD $0x4e21f4c1 // fmax [6 1] -> 1
@@ -2456,10 +2464,10 @@ skip122:
 	WORD $0x4e23f4c3 // fmax [6 3] -> 3
 	WORD $0x4e24f4c4 // fmax [6 4] -> 4
 	WORD $0x4e25f4c5 // fmax [6 5] -> 5
-skip123:
+skip125:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip124
+	BLO skip126
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2484,7 +2492,7 @@ skip123:
 	VAND V6.B16, V4.B16, V4.B16
 	WORD $0x4ea0c8e7 // fcmgt #0 [7] -> 7
 	VAND V7.B16, V5.B16, V5.B16
-skip124:
+skip126:
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2506,18 +2514,18 @@ skip124:
 	MUL R11, R10
 	ADD R10<<0, R8, R8
 	SUB $3, R9, R9
-	B test113
-lower115:
-test125:
+	B test115
+lower117:
+test127:
 	CMP $2, R9
-	BLO lower127
+	BLO lower129
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD bias_len+80(FP), R10
 	CMP $1, R10
-	BLO skip128
+	BLO skip130
 	MOVD bias_base+72(FP), R10
 	ADD R6<<0, R10, R19
 	FMOVQ 0(R19), F4
@@ -2527,13 +2535,13 @@ test125:
 	VMOV V5.B16, V1.B16
 	VMOV V4.B16, V2.B16
 	VMOV V5.B16, V3.B16
-skip128:
+skip130:
 	MOVD depth+160(FP), R10
 	CMP $48, R10
-	BLO skip129
+	BLO skip131
 	MOVD c_len+8(FP), R10
 	CMP $1, R10
-	BLO skip130
+	BLO skip132
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2541,10 +2549,10 @@ skip128:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip130:
+skip132:
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip131
+	BLO skip133
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2552,10 +2560,10 @@ skip130:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip131:
+skip133:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip132
+	BLO skip134
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2563,13 +2571,13 @@ skip131:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip132:
-skip129:
+skip134:
+skip131:
 	MOVD R7, R10
 	MOVD b_base+48(FP), R11
 	ADD R6<<0, R11, R11
 	MOVD depth+160(FP), R12
-repeat133:
+repeat135:
 	FMOVQ 0(R11), F4
 	FMOVQ 16(R11), F5
 	VLD1R (R10), [V6.S4]
@@ -2582,10 +2590,10 @@ repeat133:
 	ADD R1<<0, R10, R10
 	ADD R2<<0, R11, R11
 	SUBS $1, R12
-	BNE repeat133
+	BNE repeat135
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip134
+	BLO skip136
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2599,19 +2607,19 @@ repeat133:
 	FMOVQ 16(R10), F5
 	WORD $0x4e24d442 // fadd [2 4] -> 2
 	WORD $0x4e25d463 // fadd [3 5] -> 3
-skip134:
+skip136:
 	MOVD relu+200(FP), R10
 	CMP $1, R10
-	BLO skip135
+	BLO skip137
 	VMOVI $0, V4.B16
 	WORD $0x4e20f480 // fmax [4 0] -> 0
 	WORD $0x4e21f481 // fmax [4 1] -> 1
 	WORD $0x4e22f482 // fmax [4 2] -> 2
 	WORD $0x4e23f483 // fmax [4 3] -> 3
-skip135:
+skip137:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip136
+	BLO skip138
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2629,7 +2637,7 @@ skip135:
 	VAND V4.B16, V2.B16, V2.B16
 	WORD $0x4ea0c8a5 // fcmgt #0 [5] -> 5
 	VAND V5.B16, V3.B16, V3.B16
-skip136:
+skip138:
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2648,16 +2656,16 @@ skip136:
 	MUL R11, R10
 	ADD R10<<0, R8, R8
 	SUB $2, R9, R9
-	B test125
-lower127:
-test137:
+	B test127
+lower129:
+test139:
 	CMP $1, R9
-	BLO lower139
+	BLO lower141
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD bias_len+80(FP), R10
 	CMP $1, R10
-	BLO skip140
+	BLO skip142
 	MOVD bias_base+72(FP), R10
 	ADD R6<<0, R10, R19
 	FMOVQ 0(R19), F2
@@ -2665,43 +2673,43 @@ test137:
 	FMOVQ 16(R19), F3
 	VMOV V2.B16, V0.B16
 	VMOV V3.B16, V1.B16
-skip140:
+skip142:
 	MOVD depth+160(FP), R10
 	CMP $48, R10
-	BLO skip141
+	BLO skip143
 	MOVD c_len+8(FP), R10
 	CMP $1, R10
-	BLO skip142
+	BLO skip144
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
 	ADD R8<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip142:
+skip144:
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip143
+	BLO skip145
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
 	ADD R8<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip143:
+skip145:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip144
+	BLO skip146
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
 	ADD R8<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip144:
-skip141:
+skip146:
+skip143:
 	MOVD R7, R10
 	MOVD b_base+48(FP), R11
 	ADD R6<<0, R11, R11
 	MOVD depth+160(FP), R12
-repeat145:
+repeat147:
 	FMOVQ 0(R11), F2
 	FMOVQ 16(R11), F3
 	VLD1R (R10), [V4.S4]
@@ -2710,10 +2718,10 @@ repeat145:
 	ADD R1<<0, R10, R10
 	ADD R2<<0, R11, R11
 	SUBS $1, R12
-	BNE repeat145
+	BNE repeat147
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip146
+	BLO skip148
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2722,17 +2730,17 @@ repeat145:
 	FMOVQ 16(R10), F3
 	WORD $0x4e22d400 // fadd [0 2] -> 0
 	WORD $0x4e23d421 // fadd [1 3] -> 1
-skip146:
+skip148:
 	MOVD relu+200(FP), R10
 	CMP $1, R10
-	BLO skip147
+	BLO skip149
 	VMOVI $0, V2.B16
 	WORD $0x4e20f440 // fmax [2 0] -> 0
 	WORD $0x4e21f441 // fmax [2 1] -> 1
-skip147:
+skip149:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip148
+	BLO skip150
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2743,7 +2751,7 @@ skip147:
 	VAND V2.B16, V0.B16, V0.B16
 	WORD $0x4ea0c863 // fcmgt #0 [3] -> 3
 	VAND V3.B16, V1.B16, V1.B16
-skip148:
+skip150:
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2759,25 +2767,25 @@ skip148:
 	MUL R11, R10
 	ADD R10<<0, R8, R8
 	SUB $1, R9, R9
-	B test137
-lower139:
+	B test139
+lower141:
 	ADD $32, R6, R6
 	SUB $8, R5, R5
 	CMP $8, R5
-	BHS step75
-done76:
+	BHS step76
+done77:
 	CMP $4, R5
-	BLO done150
-step149:
+	BLO done152
+step151:
 	MOVD a_base+24(FP), R7
 	MOVD R6, R8
 	MOVD rows+144(FP), R9
-test151:
+test154:
 	CMP $6, R9
-	BEQ tile152
+	BEQ tile155
 	CMP $10, R9
-	BLO lower153
-tile152:
+	BLO lower156
+tile155:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -2786,7 +2794,7 @@ tile152:
 	VMOVI $0, V5.B16
 	MOVD bias_len+80(FP), R10
 	CMP $1, R10
-	BLO skip154
+	BLO skip157
 	MOVD bias_base+72(FP), R10
 	ADD R6<<0, R10, R19
 	FMOVQ 0(R19), F6
@@ -2796,13 +2804,13 @@ tile152:
 	VMOV V6.B16, V3.B16
 	VMOV V6.B16, V4.B16
 	VMOV V6.B16, V5.B16
-skip154:
+skip157:
 	MOVD depth+160(FP), R10
 	CMP $48, R10
-	BLO skip155
+	BLO skip158
 	MOVD c_len+8(FP), R10
 	CMP $1, R10
-	BLO skip156
+	BLO skip159
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2818,10 +2826,10 @@ skip154:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip156:
+skip159:
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip157
+	BLO skip160
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2837,10 +2845,10 @@ skip156:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip157:
+skip160:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip158
+	BLO skip161
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2856,13 +2864,13 @@ skip157:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
+skip161:
 skip158:
-skip155:
 	MOVD R7, R10
 	MOVD b_base+48(FP), R11
 	ADD R6<<0, R11, R11
 	MOVD depth+160(FP), R12
-repeat159:
+repeat162:
 	FMOVQ 0(R11), F6
 	VLD1R (R10), [V7.S4]
 	VFMLA V7.S4, V6.S4, V0.S4
@@ -2884,10 +2892,10 @@ repeat159:
 	ADD R1<<0, R10, R10
 	ADD R2<<0, R11, R11
 	SUBS $1, R12
-	BNE repeat159
+	BNE repeat162
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip160
+	BLO skip163
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2909,10 +2917,10 @@ repeat159:
 	ADD R11<<0, R10, R10
 	FMOVQ 0(R10), F6
 	WORD $0x4e26d4a5 // fadd [5 6] -> 5
-skip160:
+skip163:
 	MOVD relu+200(FP), R10
 	CMP $1, R10
-	BLO skip161
+	BLO skip164
 	VMOVI $0, V6.B16
 	WORD $0x4e20f4c0 // fmax [6 0] -> 0
 	WORD $0x4e21f4c1 // fmax [6 1] -> 1
@@ -2920,10 +2928,10 @@ skip160:
 	WORD $0x4e23f4c3 // fmax [6 3] -> 3
 	WORD $0x4e24f4c4 // fmax [6 4] -> 4
 	WORD $0x4e25f4c5 // fmax [6 5] -> 5
-skip161:
+skip164:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip162
+	BLO skip165
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2951,7 +2959,7 @@ skip161:
 	FMOVQ 0(R10), F6
 	WORD $0x4ea0c8c6 // fcmgt #0 [6] -> 6
 	VAND V6.B16, V5.B16, V5.B16
-skip162:
+skip165:
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2976,14 +2984,14 @@ skip162:
 	MUL R11, R10
 	ADD R10<<0, R8, R8
 	SUB $6, R9, R9
-	B test151
-lower153:
-test163:
+	B test154
+lower156:
+test166:
 	CMP $5, R9
-	BEQ tile164
+	BEQ tile167
 	CMP $9, R9
-	BLO lower165
-tile164:
+	BLO lower168
+tile167:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -2991,7 +2999,7 @@ tile164:
 	VMOVI $0, V4.B16
 	MOVD bias_len+80(FP), R10
 	CMP $1, R10
-	BLO skip166
+	BLO skip169
 	MOVD bias_base+72(FP), R10
 	ADD R6<<0, R10, R19
 	FMOVQ 0(R19), F5
@@ -3000,13 +3008,13 @@ tile164:
 	VMOV V5.B16, V2.B16
 	VMOV V5.B16, V3.B16
 	VMOV V5.B16, V4.B16
-skip166:
+skip169:
 	MOVD depth+160(FP), R10
 	CMP $48, R10
-	BLO skip167
+	BLO skip170
 	MOVD c_len+8(FP), R10
 	CMP $1, R10
-	BLO skip168
+	BLO skip171
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -3020,10 +3028,10 @@ skip166:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip168:
+skip171:
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip169
+	BLO skip172
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -3037,10 +3045,10 @@ skip168:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip169:
+skip172:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip170
+	BLO skip173
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -3054,13 +3062,13 @@ skip169:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
+skip173:
 skip170:
-skip167:
 	MOVD R7, R10
 	MOVD b_base+48(FP), R11
 	ADD R6<<0, R11, R11
 	MOVD depth+160(FP), R12
-repeat171:
+repeat174:
 	FMOVQ 0(R11), F5
 	VLD1R (R10), [V6.S4]
 	VFMLA V6.S4, V5.S4, V0.S4
@@ -3079,10 +3087,10 @@ repeat171:
 	ADD R1<<0, R10, R10
 	ADD R2<<0, R11, R11
 	SUBS $1, R12
-	BNE repeat171
+	BNE repeat174
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip172
+	BLO skip175
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -3101,20 +3109,20 @@ repeat171:
 	ADD R11<<0, R10, R10
 	FMOVQ 0(R10), F5
 	WORD $0x4e25d484 // fadd [4 5] -> 4
-skip172:
+skip175:
 	MOVD relu+200(FP), R10
 	CMP $1, R10
-	BLO skip173
+	BLO skip176
 	VMOVI $0, V5.B16
 	WORD $0x4e20f4a0 // fmax [5 0] -> 0
 	WORD $0x4e21f4a1 // fmax [5 1] -> 1
 	WORD $0x4e22f4a2 // fmax [5 2] -> 2
 	WORD $0x4e23f4a3 // fmax [5 3] -> 3
 	WORD $0x4e24f4a4 // fmax [5 4] -> 4
-skip173:
+skip176:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip174
+	BLO skip177
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -3138,7 +3146,7 @@ skip173:
 	FMOVQ 0(R10), F5
 	WORD $0x4ea0c8a5 // fcmgt #0 [5] -> 5
 	VAND V5.B16, V4.B16, V4.B16
-skip174:
+skip177:
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -3161,18 +3169,19 @@ skip174:
 	MUL R11, R10
 	ADD R10<<0, R8, R8
 	SUB $5, R9, R9
-	B test163
-lower165:
-test175:
+	B test166
+lower168:
+short153:
+test178:
 	CMP $4, R9
-	BLO lower177
+	BLO lower180
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD bias_len+80(FP), R10
 	CMP $1, R10
-	BLO skip178
+	BLO skip181
 	MOVD bias_base+72(FP), R10
 	ADD R6<<0, R10, R19
 	FMOVQ 0(R19), F4
@@ -3180,13 +3189,13 @@ test175:
 	VMOV V4.B16, V1.B16
 	VMOV V4.B16, V2.B16
 	VMOV V4.B16, V3.B16
-skip178:
+skip181:
 	MOVD depth+160(FP), R10
 	CMP $48, R10
-	BLO skip179
+	BLO skip182
 	MOVD c_len+8(FP), R10
 	CMP $1, R10
-	BLO skip180
+	BLO skip183
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -3198,10 +3207,10 @@ skip178:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip180:
+skip183:
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip181
+	BLO skip184
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -3213,10 +3222,10 @@ skip180:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip181:
+skip184:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip182
+	BLO skip185
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -3228,13 +3237,13 @@ skip181:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
+skip185:
 skip182:
-skip179:
 	MOVD R7, R10
 	MOVD b_base+48(FP), R11
 	ADD R6<<0, R11, R11
 	MOVD depth+160(FP), R12
-repeat183:
+repeat186:
 	FMOVQ 0(R11), F4
 	VLD1R (R10), [V5.S4]
 	VFMLA V5.S4, V4.S4, V0.S4
@@ -3250,10 +3259,10 @@ repeat183:
 	ADD R1<<0, R10, R10
 	ADD R2<<0, R11, R11
 	SUBS $1, R12
-	BNE repeat183
+	BNE repeat186
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip184
+	BLO skip187
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -3269,19 +3278,19 @@ repeat183:
 	ADD R11<<0, R10, R10
 	FMOVQ 0(R10), F4
 	WORD $0x4e24d463 // fadd [3 4] -> 3
-skip184:
+skip187:
 	MOVD relu+200(FP), R10
 	CMP $1, R10
-	BLO skip185
+	BLO skip188
 	VMOVI $0, V4.B16
 	WORD $0x4e20f480 // fmax [4 0] -> 0
 	WORD $0x4e21f481 // fmax [4 1] -> 1
 	WORD $0x4e22f482 // fmax [4 2] -> 2
 	WORD $0x4e23f483 // fmax [4 3] -> 3
-skip185:
+skip188:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip186
+	BLO skip189
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -3301,7 +3310,7 @@ skip185:
 	FMOVQ 0(R10), F4
 	WORD $0x4ea0c884 // fcmgt #0 [4] -> 4
 	VAND V4.B16, V3.B16, V3.B16
-skip186:
+skip189:
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -3322,30 +3331,30 @@ skip186:
 	MUL R11, R10
 	ADD R10<<0, R8, R8
 	SUB $4, R9, R9
-	B test175
-lower177:
-test187:
+	B test178
+lower180:
+test190:
 	CMP $3, R9
-	BLO lower189
+	BLO lower192
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	MOVD bias_len+80(FP), R10
 	CMP $1, R10
-	BLO skip190
+	BLO skip193
 	MOVD bias_base+72(FP), R10
 	ADD R6<<0, R10, R19
 	FMOVQ 0(R19), F3
 	VMOV V3.B16, V0.B16
 	VMOV V3.B16, V1.B16
 	VMOV V3.B16, V2.B16
-skip190:
+skip193:
 	MOVD depth+160(FP), R10
 	CMP $48, R10
-	BLO skip191
+	BLO skip194
 	MOVD c_len+8(FP), R10
 	CMP $1, R10
-	BLO skip192
+	BLO skip195
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -3355,10 +3364,10 @@ skip190:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip192:
+skip195:
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip193
+	BLO skip196
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -3368,10 +3377,10 @@ skip192:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip193:
+skip196:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip194
+	BLO skip197
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -3381,13 +3390,13 @@ skip193:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
+skip197:
 skip194:
-skip191:
 	MOVD R7, R10
 	MOVD b_base+48(FP), R11
 	ADD R6<<0, R11, R11
 	MOVD depth+160(FP), R12
-repeat195:
+repeat198:
 	FMOVQ 0(R11), F3
 	VLD1R (R10), [V4.S4]
 	VFMLA V4.S4, V3.S4, V0.S4
@@ -3400,10 +3409,10 @@ repeat195:
 	ADD R1<<0, R10, R10
 	ADD R2<<0, R11, R11
 	SUBS $1, R12
-	BNE repeat195
+	BNE repeat198
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip196
+	BLO skip199
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -3416,18 +3425,18 @@ repeat195:
 	ADD R11<<0, R10, R10
 	FMOVQ 0(R10), F3
 	WORD $0x4e23d442 // fadd [2 3] -> 2
-skip196:
+skip199:
 	MOVD relu+200(FP), R10
 	CMP $1, R10
-	BLO skip197
+	BLO skip200
 	VMOVI $0, V3.B16
 	WORD $0x4e20f460 // fmax [3 0] -> 0
 	WORD $0x4e21f461 // fmax [3 1] -> 1
 	WORD $0x4e22f462 // fmax [3 2] -> 2
-skip197:
+skip200:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip198
+	BLO skip201
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -3443,7 +3452,7 @@ skip197:
 	FMOVQ 0(R10), F3
 	WORD $0x4ea0c863 // fcmgt #0 [3] -> 3
 	VAND V3.B16, V2.B16, V2.B16
-skip198:
+skip201:
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -3462,28 +3471,28 @@ skip198:
 	MUL R11, R10
 	ADD R10<<0, R8, R8
 	SUB $3, R9, R9
-	B test187
-lower189:
-test199:
+	B test190
+lower192:
+test202:
 	CMP $2, R9
-	BLO lower201
+	BLO lower204
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD bias_len+80(FP), R10
 	CMP $1, R10
-	BLO skip202
+	BLO skip205
 	MOVD bias_base+72(FP), R10
 	ADD R6<<0, R10, R19
 	FMOVQ 0(R19), F2
 	VMOV V2.B16, V0.B16
 	VMOV V2.B16, V1.B16
-skip202:
+skip205:
 	MOVD depth+160(FP), R10
 	CMP $48, R10
-	BLO skip203
+	BLO skip206
 	MOVD c_len+8(FP), R10
 	CMP $1, R10
-	BLO skip204
+	BLO skip207
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -3491,10 +3500,10 @@ skip202:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip204:
+skip207:
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip205
+	BLO skip208
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -3502,10 +3511,10 @@ skip204:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip205:
+skip208:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip206
+	BLO skip209
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -3513,13 +3522,13 @@ skip205:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
+skip209:
 skip206:
-skip203:
 	MOVD R7, R10
 	MOVD b_base+48(FP), R11
 	ADD R6<<0, R11, R11
 	MOVD depth+160(FP), R12
-repeat207:
+repeat210:
 	FMOVQ 0(R11), F2
 	VLD1R (R10), [V3.S4]
 	VFMLA V3.S4, V2.S4, V0.S4
@@ -3529,10 +3538,10 @@ repeat207:
 	ADD R1<<0, R10, R10
 	ADD R2<<0, R11, R11
 	SUBS $1, R12
-	BNE repeat207
+	BNE repeat210
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip208
+	BLO skip211
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -3542,17 +3551,17 @@ repeat207:
 	ADD R11<<0, R10, R10
 	FMOVQ 0(R10), F2
 	WORD $0x4e22d421 // fadd [1 2] -> 1
-skip208:
+skip211:
 	MOVD relu+200(FP), R10
 	CMP $1, R10
-	BLO skip209
+	BLO skip212
 	VMOVI $0, V2.B16
 	WORD $0x4e20f440 // fmax [2 0] -> 0
 	WORD $0x4e21f441 // fmax [2 1] -> 1
-skip209:
+skip212:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip210
+	BLO skip213
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -3564,7 +3573,7 @@ skip209:
 	FMOVQ 0(R10), F2
 	WORD $0x4ea0c842 // fcmgt #0 [2] -> 2
 	VAND V2.B16, V1.B16, V1.B16
-skip210:
+skip213:
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -3581,63 +3590,32 @@ skip210:
 	MUL R11, R10
 	ADD R10<<0, R8, R8
 	SUB $2, R9, R9
-	B test199
-lower201:
-test211:
+	B test202
+lower204:
+test214:
 	CMP $1, R9
-	BLO lower213
+	BLO lower216
 	VMOVI $0, V0.B16
 	MOVD bias_len+80(FP), R10
 	CMP $1, R10
-	BLO skip214
+	BLO skip217
 	MOVD bias_base+72(FP), R10
 	ADD R6<<0, R10, R19
 	FMOVQ 0(R19), F1
 	VMOV V1.B16, V0.B16
-skip214:
+skip217:
 	MOVD depth+160(FP), R10
 	CMP $48, R10
-	BLO skip215
+	BLO skip218
 	MOVD c_len+8(FP), R10
 	CMP $1, R10
-	BLO skip216
+	BLO skip219
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
 	ADD R8<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip216:
-	MOVD addend_len+104(FP), R10
-	CMP $1, R10
-	BLO skip217
-	MOVD addend_base+96(FP), R10
-	MOVD cStride+168(FP), R11
-	LSL $2, R11
-	ADD R8<<0, R10, R10
-	PRFM (R10), PLDL1KEEP
-skip217:
-	MOVD gate_len+128(FP), R10
-	CMP $1, R10
-	BLO skip218
-	MOVD gate_base+120(FP), R10
-	MOVD cStride+168(FP), R11
-	LSL $2, R11
-	ADD R8<<0, R10, R10
-	PRFM (R10), PLDL1KEEP
-skip218:
-skip215:
-	MOVD R7, R10
-	MOVD b_base+48(FP), R11
-	ADD R6<<0, R11, R11
-	MOVD depth+160(FP), R12
-repeat219:
-	FMOVQ 0(R11), F1
-	VLD1R (R10), [V2.S4]
-	VFMLA V2.S4, V1.S4, V0.S4
-	ADD R1<<0, R10, R10
-	ADD R2<<0, R11, R11
-	SUBS $1, R12
-	BNE repeat219
+skip219:
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
 	BLO skip220
@@ -3645,18 +3623,49 @@ repeat219:
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
 	ADD R8<<0, R10, R10
-	FMOVQ 0(R10), F1
-	WORD $0x4e21d400 // fadd [0 1] -> 0
+	PRFM (R10), PLDL1KEEP
 skip220:
-	MOVD relu+200(FP), R10
-	CMP $1, R10
-	BLO skip221
-	VMOVI $0, V1.B16
-	WORD $0x4e20f420 // fmax [1 0] -> 0
-skip221:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip222
+	BLO skip221
+	MOVD gate_base+120(FP), R10
+	MOVD cStride+168(FP), R11
+	LSL $2, R11
+	ADD R8<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+skip221:
+skip218:
+	MOVD R7, R10
+	MOVD b_base+48(FP), R11
+	ADD R6<<0, R11, R11
+	MOVD depth+160(FP), R12
+repeat222:
+	FMOVQ 0(R11), F1
+	VLD1R (R10), [V2.S4]
+	VFMLA V2.S4, V1.S4, V0.S4
+	ADD R1<<0, R10, R10
+	ADD R2<<0, R11, R11
+	SUBS $1, R12
+	BNE repeat222
+	MOVD addend_len+104(FP), R10
+	CMP $1, R10
+	BLO skip223
+	MOVD addend_base+96(FP), R10
+	MOVD cStride+168(FP), R11
+	LSL $2, R11
+	ADD R8<<0, R10, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4e21d400 // fadd [0 1] -> 0
+skip223:
+	MOVD relu+200(FP), R10
+	CMP $1, R10
+	BLO skip224
+	VMOVI $0, V1.B16
+	WORD $0x4e20f420 // fmax [1 0] -> 0
+skip224:
+	MOVD gate_len+128(FP), R10
+	CMP $1, R10
+	BLO skip225
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -3664,7 +3673,7 @@ skip221:
 	FMOVQ 0(R10), F1
 	WORD $0x4ea0c821 // fcmgt #0 [1] -> 1
 	VAND V1.B16, V0.B16, V0.B16
-skip222:
+skip225:
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -3679,25 +3688,25 @@ skip222:
 	MUL R11, R10
 	ADD R10<<0, R8, R8
 	SUB $1, R9, R9
-	B test211
-lower213:
+	B test214
+lower216:
 	ADD $16, R6, R6
 	SUB $4, R5, R5
 	CMP $4, R5
-	BHS step149
-done150:
+	BHS step151
+done152:
 	CMP $1, R5
-	BLO skip223
+	BLO skip226
 	MOVD R5, R20
 	MOVD a_base+24(FP), R7
 	MOVD R6, R8
 	MOVD rows+144(FP), R9
-test224:
+test228:
 	CMP $6, R9
-	BEQ tile225
+	BEQ tile229
 	CMP $10, R9
-	BLO lower226
-tile225:
+	BLO lower230
+tile229:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -3706,7 +3715,7 @@ tile225:
 	VMOVI $0, V5.B16
 	MOVD bias_len+80(FP), R10
 	CMP $1, R10
-	BLO skip227
+	BLO skip231
 	MOVD bias_base+72(FP), R10
 	ADD R6<<0, R10, R19
 	FMOVS.P 4(R19), F6
@@ -3722,13 +3731,13 @@ tile225:
 	VMOV V6.B16, V3.B16
 	VMOV V6.B16, V4.B16
 	VMOV V6.B16, V5.B16
-skip227:
+skip231:
 	MOVD depth+160(FP), R10
 	CMP $48, R10
-	BLO skip228
+	BLO skip232
 	MOVD c_len+8(FP), R10
 	CMP $1, R10
-	BLO skip229
+	BLO skip233
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -3744,10 +3753,10 @@ skip227:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip229:
+skip233:
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip230
+	BLO skip234
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -3763,10 +3772,10 @@ skip229:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip230:
+skip234:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip231
+	BLO skip235
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -3782,13 +3791,13 @@ skip230:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip231:
-skip228:
+skip235:
+skip232:
 	MOVD R7, R10
 	MOVD b_base+48(FP), R11
 	ADD R6<<0, R11, R11
 	MOVD depth+160(FP), R12
-repeat232:
+repeat236:
 	MOVD R11, R19
 	FMOVS.P 4(R19), F6
 	CMP $1, R20
@@ -3817,10 +3826,10 @@ repeat232:
 	ADD R1<<0, R10, R10
 	ADD R2<<0, R11, R11
 	SUBS $1, R12
-	BNE repeat232
+	BNE repeat236
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip233
+	BLO skip237
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -3884,10 +3893,10 @@ repeat232:
 	BLS 2(PC)
 	VLD1.P 4(R19), V6.S[2]
 	WORD $0x4e26d4a5 // fadd [5 6] -> 5
-skip233:
+skip237:
 	MOVD relu+200(FP), R10
 	CMP $1, R10
-	BLO skip234
+	BLO skip238
 	VMOVI $0, V6.B16
 	WORD $0x4e20f4c0 // fmax [6 0] -> 0
 	WORD $0x4e21f4c1 // fmax [6 1] -> 1
@@ -3895,10 +3904,10 @@ skip233:
 	WORD $0x4e23f4c3 // fmax [6 3] -> 3
 	WORD $0x4e24f4c4 // fmax [6 4] -> 4
 	WORD $0x4e25f4c5 // fmax [6 5] -> 5
-skip234:
+skip238:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip235
+	BLO skip239
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -3968,7 +3977,7 @@ skip234:
 	VLD1.P 4(R19), V6.S[2]
 	WORD $0x4ea0c8c6 // fcmgt #0 [6] -> 6
 	VAND V6.B16, V5.B16, V5.B16
-skip235:
+skip239:
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -4035,14 +4044,14 @@ skip235:
 	MUL R11, R10
 	ADD R10<<0, R8, R8
 	SUB $6, R9, R9
-	B test224
-lower226:
-test236:
+	B test228
+lower230:
+test240:
 	CMP $5, R9
-	BEQ tile237
+	BEQ tile241
 	CMP $9, R9
-	BLO lower238
-tile237:
+	BLO lower242
+tile241:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -4050,7 +4059,7 @@ tile237:
 	VMOVI $0, V4.B16
 	MOVD bias_len+80(FP), R10
 	CMP $1, R10
-	BLO skip239
+	BLO skip243
 	MOVD bias_base+72(FP), R10
 	ADD R6<<0, R10, R19
 	FMOVS.P 4(R19), F5
@@ -4065,13 +4074,13 @@ tile237:
 	VMOV V5.B16, V2.B16
 	VMOV V5.B16, V3.B16
 	VMOV V5.B16, V4.B16
-skip239:
+skip243:
 	MOVD depth+160(FP), R10
 	CMP $48, R10
-	BLO skip240
+	BLO skip244
 	MOVD c_len+8(FP), R10
 	CMP $1, R10
-	BLO skip241
+	BLO skip245
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -4085,10 +4094,10 @@ skip239:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip241:
+skip245:
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip242
+	BLO skip246
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -4102,10 +4111,10 @@ skip241:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip242:
+skip246:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip243
+	BLO skip247
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -4119,13 +4128,13 @@ skip242:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip243:
-skip240:
+skip247:
+skip244:
 	MOVD R7, R10
 	MOVD b_base+48(FP), R11
 	ADD R6<<0, R11, R11
 	MOVD depth+160(FP), R12
-repeat244:
+repeat248:
 	MOVD R11, R19
 	FMOVS.P 4(R19), F5
 	CMP $1, R20
@@ -4151,10 +4160,10 @@ repeat244:
 	ADD R1<<0, R10, R10
 	ADD R2<<0, R11, R11
 	SUBS $1, R12
-	BNE repeat244
+	BNE repeat248
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip245
+	BLO skip249
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -4208,20 +4217,20 @@ repeat244:
 	BLS 2(PC)
 	VLD1.P 4(R19), V5.S[2]
 	WORD $0x4e25d484 // fadd [4 5] -> 4
-skip245:
+skip249:
 	MOVD relu+200(FP), R10
 	CMP $1, R10
-	BLO skip246
+	BLO skip250
 	VMOVI $0, V5.B16
 	WORD $0x4e20f4a0 // fmax [5 0] -> 0
 	WORD $0x4e21f4a1 // fmax [5 1] -> 1
 	WORD $0x4e22f4a2 // fmax [5 2] -> 2
 	WORD $0x4e23f4a3 // fmax [5 3] -> 3
 	WORD $0x4e24f4a4 // fmax [5 4] -> 4
-skip246:
+skip250:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip247
+	BLO skip251
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -4280,7 +4289,7 @@ skip246:
 	VLD1.P 4(R19), V5.S[2]
 	WORD $0x4ea0c8a5 // fcmgt #0 [5] -> 5
 	VAND V5.B16, V4.B16, V4.B16
-skip247:
+skip251:
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -4338,18 +4347,19 @@ skip247:
 	MUL R11, R10
 	ADD R10<<0, R8, R8
 	SUB $5, R9, R9
-	B test236
-lower238:
-test248:
+	B test240
+lower242:
+short227:
+test252:
 	CMP $4, R9
-	BLO lower250
+	BLO lower254
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD bias_len+80(FP), R10
 	CMP $1, R10
-	BLO skip251
+	BLO skip255
 	MOVD bias_base+72(FP), R10
 	ADD R6<<0, R10, R19
 	FMOVS.P 4(R19), F4
@@ -4363,13 +4373,13 @@ test248:
 	VMOV V4.B16, V1.B16
 	VMOV V4.B16, V2.B16
 	VMOV V4.B16, V3.B16
-skip251:
+skip255:
 	MOVD depth+160(FP), R10
 	CMP $48, R10
-	BLO skip252
+	BLO skip256
 	MOVD c_len+8(FP), R10
 	CMP $1, R10
-	BLO skip253
+	BLO skip257
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -4381,10 +4391,10 @@ skip251:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip253:
+skip257:
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip254
+	BLO skip258
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -4396,10 +4406,10 @@ skip253:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip254:
+skip258:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip255
+	BLO skip259
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -4411,13 +4421,13 @@ skip254:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip255:
-skip252:
+skip259:
+skip256:
 	MOVD R7, R10
 	MOVD b_base+48(FP), R11
 	ADD R6<<0, R11, R11
 	MOVD depth+160(FP), R12
-repeat256:
+repeat260:
 	MOVD R11, R19
 	FMOVS.P 4(R19), F4
 	CMP $1, R20
@@ -4440,10 +4450,10 @@ repeat256:
 	ADD R1<<0, R10, R10
 	ADD R2<<0, R11, R11
 	SUBS $1, R12
-	BNE repeat256
+	BNE repeat260
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip257
+	BLO skip261
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -4487,19 +4497,19 @@ repeat256:
 	BLS 2(PC)
 	VLD1.P 4(R19), V4.S[2]
 	WORD $0x4e24d463 // fadd [3 4] -> 3
-skip257:
+skip261:
 	MOVD relu+200(FP), R10
 	CMP $1, R10
-	BLO skip258
+	BLO skip262
 	VMOVI $0, V4.B16
 	WORD $0x4e20f480 // fmax [4 0] -> 0
 	WORD $0x4e21f481 // fmax [4 1] -> 1
 	WORD $0x4e22f482 // fmax [4 2] -> 2
 	WORD $0x4e23f483 // fmax [4 3] -> 3
-skip258:
+skip262:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip259
+	BLO skip263
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -4547,7 +4557,7 @@ skip258:
 	VLD1.P 4(R19), V4.S[2]
 	WORD $0x4ea0c884 // fcmgt #0 [4] -> 4
 	VAND V4.B16, V3.B16, V3.B16
-skip259:
+skip263:
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -4596,17 +4606,17 @@ skip259:
 	MUL R11, R10
 	ADD R10<<0, R8, R8
 	SUB $4, R9, R9
-	B test248
-lower250:
-test260:
+	B test252
+lower254:
+test264:
 	CMP $3, R9
-	BLO lower262
+	BLO lower266
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	MOVD bias_len+80(FP), R10
 	CMP $1, R10
-	BLO skip263
+	BLO skip267
 	MOVD bias_base+72(FP), R10
 	ADD R6<<0, R10, R19
 	FMOVS.P 4(R19), F3
@@ -4619,13 +4629,13 @@ test260:
 	VMOV V3.B16, V0.B16
 	VMOV V3.B16, V1.B16
 	VMOV V3.B16, V2.B16
-skip263:
+skip267:
 	MOVD depth+160(FP), R10
 	CMP $48, R10
-	BLO skip264
+	BLO skip268
 	MOVD c_len+8(FP), R10
 	CMP $1, R10
-	BLO skip265
+	BLO skip269
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -4635,10 +4645,10 @@ skip263:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip265:
+skip269:
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip266
+	BLO skip270
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -4648,10 +4658,10 @@ skip265:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip266:
+skip270:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip267
+	BLO skip271
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -4661,13 +4671,13 @@ skip266:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip267:
-skip264:
+skip271:
+skip268:
 	MOVD R7, R10
 	MOVD b_base+48(FP), R11
 	ADD R6<<0, R11, R11
 	MOVD depth+160(FP), R12
-repeat268:
+repeat272:
 	MOVD R11, R19
 	FMOVS.P 4(R19), F3
 	CMP $1, R20
@@ -4687,10 +4697,10 @@ repeat268:
 	ADD R1<<0, R10, R10
 	ADD R2<<0, R11, R11
 	SUBS $1, R12
-	BNE repeat268
+	BNE repeat272
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip269
+	BLO skip273
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -4724,18 +4734,18 @@ repeat268:
 	BLS 2(PC)
 	VLD1.P 4(R19), V3.S[2]
 	WORD $0x4e23d442 // fadd [2 3] -> 2
-skip269:
+skip273:
 	MOVD relu+200(FP), R10
 	CMP $1, R10
-	BLO skip270
+	BLO skip274
 	VMOVI $0, V3.B16
 	WORD $0x4e20f460 // fmax [3 0] -> 0
 	WORD $0x4e21f461 // fmax [3 1] -> 1
 	WORD $0x4e22f462 // fmax [3 2] -> 2
-skip270:
+skip274:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip271
+	BLO skip275
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -4772,7 +4782,7 @@ skip270:
 	VLD1.P 4(R19), V3.S[2]
 	WORD $0x4ea0c863 // fcmgt #0 [3] -> 3
 	VAND V3.B16, V2.B16, V2.B16
-skip271:
+skip275:
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -4812,16 +4822,16 @@ skip271:
 	MUL R11, R10
 	ADD R10<<0, R8, R8
 	SUB $3, R9, R9
-	B test260
-lower262:
-test272:
+	B test264
+lower266:
+test276:
 	CMP $2, R9
-	BLO lower274
+	BLO lower278
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD bias_len+80(FP), R10
 	CMP $1, R10
-	BLO skip275
+	BLO skip279
 	MOVD bias_base+72(FP), R10
 	ADD R6<<0, R10, R19
 	FMOVS.P 4(R19), F2
@@ -4833,13 +4843,13 @@ test272:
 	VLD1.P 4(R19), V2.S[2]
 	VMOV V2.B16, V0.B16
 	VMOV V2.B16, V1.B16
-skip275:
+skip279:
 	MOVD depth+160(FP), R10
 	CMP $48, R10
-	BLO skip276
+	BLO skip280
 	MOVD c_len+8(FP), R10
 	CMP $1, R10
-	BLO skip277
+	BLO skip281
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -4847,10 +4857,10 @@ skip275:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip277:
+skip281:
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip278
+	BLO skip282
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -4858,10 +4868,10 @@ skip277:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip278:
+skip282:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip279
+	BLO skip283
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -4869,13 +4879,13 @@ skip278:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip279:
-skip276:
+skip283:
+skip280:
 	MOVD R7, R10
 	MOVD b_base+48(FP), R11
 	ADD R6<<0, R11, R11
 	MOVD depth+160(FP), R12
-repeat280:
+repeat284:
 	MOVD R11, R19
 	FMOVS.P 4(R19), F2
 	CMP $1, R20
@@ -4892,10 +4902,10 @@ repeat280:
 	ADD R1<<0, R10, R10
 	ADD R2<<0, R11, R11
 	SUBS $1, R12
-	BNE repeat280
+	BNE repeat284
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip281
+	BLO skip285
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -4919,17 +4929,17 @@ repeat280:
 	BLS 2(PC)
 	VLD1.P 4(R19), V2.S[2]
 	WORD $0x4e22d421 // fadd [1 2] -> 1
-skip281:
+skip285:
 	MOVD relu+200(FP), R10
 	CMP $1, R10
-	BLO skip282
+	BLO skip286
 	VMOVI $0, V2.B16
 	WORD $0x4e20f440 // fmax [2 0] -> 0
 	WORD $0x4e21f441 // fmax [2 1] -> 1
-skip282:
+skip286:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip283
+	BLO skip287
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -4955,7 +4965,7 @@ skip282:
 	VLD1.P 4(R19), V2.S[2]
 	WORD $0x4ea0c842 // fcmgt #0 [2] -> 2
 	VAND V2.B16, V1.B16, V1.B16
-skip283:
+skip287:
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -4986,15 +4996,15 @@ skip283:
 	MUL R11, R10
 	ADD R10<<0, R8, R8
 	SUB $2, R9, R9
-	B test272
-lower274:
-test284:
+	B test276
+lower278:
+test288:
 	CMP $1, R9
-	BLO lower286
+	BLO lower290
 	VMOVI $0, V0.B16
 	MOVD bias_len+80(FP), R10
 	CMP $1, R10
-	BLO skip287
+	BLO skip291
 	MOVD bias_base+72(FP), R10
 	ADD R6<<0, R10, R19
 	FMOVS.P 4(R19), F1
@@ -5005,43 +5015,43 @@ test284:
 	BLS 2(PC)
 	VLD1.P 4(R19), V1.S[2]
 	VMOV V1.B16, V0.B16
-skip287:
+skip291:
 	MOVD depth+160(FP), R10
 	CMP $48, R10
-	BLO skip288
+	BLO skip292
 	MOVD c_len+8(FP), R10
 	CMP $1, R10
-	BLO skip289
+	BLO skip293
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
 	ADD R8<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip289:
+skip293:
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip290
+	BLO skip294
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
 	ADD R8<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip290:
+skip294:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip291
+	BLO skip295
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
 	ADD R8<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip291:
-skip288:
+skip295:
+skip292:
 	MOVD R7, R10
 	MOVD b_base+48(FP), R11
 	ADD R6<<0, R11, R11
 	MOVD depth+160(FP), R12
-repeat292:
+repeat296:
 	MOVD R11, R19
 	FMOVS.P 4(R19), F1
 	CMP $1, R20
@@ -5055,10 +5065,10 @@ repeat292:
 	ADD R1<<0, R10, R10
 	ADD R2<<0, R11, R11
 	SUBS $1, R12
-	BNE repeat292
+	BNE repeat296
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip293
+	BLO skip297
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -5072,16 +5082,16 @@ repeat292:
 	BLS 2(PC)
 	VLD1.P 4(R19), V1.S[2]
 	WORD $0x4e21d400 // fadd [0 1] -> 0
-skip293:
+skip297:
 	MOVD relu+200(FP), R10
 	CMP $1, R10
-	BLO skip294
+	BLO skip298
 	VMOVI $0, V1.B16
 	WORD $0x4e20f420 // fmax [1 0] -> 0
-skip294:
+skip298:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip295
+	BLO skip299
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -5096,7 +5106,7 @@ skip294:
 	VLD1.P 4(R19), V1.S[2]
 	WORD $0x4ea0c821 // fcmgt #0 [1] -> 1
 	VAND V1.B16, V0.B16, V0.B16
-skip295:
+skip299:
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -5118,9 +5128,9 @@ skip295:
 	MUL R11, R10
 	ADD R10<<0, R8, R8
 	SUB $1, R9, R9
-	B test284
-lower286:
-skip223:
+	B test288
+lower290:
+skip226:
 	RET
 
 // func transposeNEON(dst, src []float32, rows, cols, dstStride, srcStride int)

@@ -13,9 +13,10 @@ const (
 	tileHeight = 6
 	// fastHeight is the least height that is not held up by the multiplier's latency.
 	fastHeight = 4
-	// prefetchDepth is the depth from which a tile takes long enough to hide a cache miss.
-	prefetchDepth = 48
-	cacheLine     = 64
+	// longDepth is the depth from which a tile takes long enough to hide a prefetch,
+	// and the stall that a tall tile's burst of stores causes.
+	longDepth = 48
+	cacheLine = 64
 )
 
 // panel is a strip of columns of the product, worked through in tiles from the top down.
@@ -50,8 +51,14 @@ func emitMultiply(m *isa.Machine) {
 // tiles covers the rows. It takes a tall tile only where that leaves no rows or a fast tile,
 // so that 15 rows become 6 + 5 + 4.
 func (p panel) tiles() {
-	rows := p.Arg("rows")
+	rows, short := p.Arg("rows"), p.NewLabel("short")
+	if p.span.Vectors > 1 {
+		p.Scope(func() { p.JumpIf(p.Arg("depth"), isa.Below, longDepth, short) })
+	}
 	for height := tileHeight; height > 0; height-- {
+		if height == fastHeight {
+			p.Place(short)
+		}
 		test, take, next := p.NewLabel("test"), p.NewLabel("tile"), p.NewLabel("lower")
 		p.Place(test)
 		if height > fastHeight {
@@ -71,7 +78,7 @@ func (p panel) tiles() {
 func (p panel) tile(height int) {
 	sums := p.Constant(height*p.span.Vectors, 0)
 	p.IfGiven("bias", func() { p.Move(sums, p.span.Read(p.Pointer("bias"))) })
-	p.IfAtLeast(func() isa.Reg { return p.Arg("depth") }, prefetchDepth, func() { p.prefetch(sums) })
+	p.IfAtLeast(func() isa.Reg { return p.Arg("depth") }, longDepth, func() { p.prefetch(sums) })
 	p.Scope(func() { p.accumulate(sums) })
 	p.finish(sums)
 
