@@ -3461,13 +3461,17 @@ step5:
 	JCC     step5
 
 done6:
-	MOVQ x_base+0(FP), DX
-	ADDQ CX, DX
-	MOVQ x_base+0(FP), SI
-	ADDQ CX, SI
-	MOVQ rows+24(FP), DI
-	CMPQ DI, $+4
-	JCS  done8
+	VBROADCASTSS scale+48(FP), Y2
+	VMULPS       Y2, Y0, Y0
+	VXORPS       Y3, Y3, Y3
+	VSUBPS       Y0, Y3, Y0
+	MOVQ         x_base+0(FP), DX
+	ADDQ         CX, DX
+	MOVQ         x_base+0(FP), SI
+	ADDQ         CX, SI
+	MOVQ         rows+24(FP), DI
+	CMPQ         DI, $+4
+	JCS          done8
 
 step7:
 	VMOVUPS      (DX), Y2
@@ -3478,15 +3482,11 @@ step7:
 	ADDQ         AX, DX
 	VMOVUPS      (DX), Y5
 	ADDQ         AX, DX
-	VSUBPS       Y0, Y2, Y2
-	VSUBPS       Y0, Y3, Y3
-	VSUBPS       Y0, Y4, Y4
-	VSUBPS       Y0, Y5, Y5
 	VBROADCASTSS scale+48(FP), Y6
-	VMULPS       Y6, Y2, Y2
-	VMULPS       Y6, Y3, Y3
-	VMULPS       Y6, Y4, Y4
-	VMULPS       Y6, Y5, Y5
+	VFMADD213PS  Y0, Y6, Y2
+	VFMADD213PS  Y0, Y6, Y3
+	VFMADD213PS  Y0, Y6, Y4
+	VFMADD213PS  Y0, Y6, Y5
 	VBROADCASTSS floatc2fe0000<>+0(SB), Y14
 	VMAXPS       Y2, Y14, Y2
 	VMAXPS       Y3, Y14, Y3
@@ -3566,9 +3566,8 @@ done8:
 step9:
 	VMOVUPS      (DX), Y2
 	ADDQ         AX, DX
-	VSUBPS       Y0, Y2, Y2
 	VBROADCASTSS scale+48(FP), Y3
-	VMULPS       Y3, Y2, Y2
+	VFMADD213PS  Y0, Y3, Y2
 	VBROADCASTSS floatc2fe0000<>+0(SB), Y5
 	VMAXPS       Y2, Y5, Y2
 	VBROADCASTSS float4b40007f<>+0(SB), Y5
@@ -3703,13 +3702,17 @@ step18:
 	JCC        step18
 
 done19:
-	MOVQ x_base+0(FP), DX
-	ADDQ CX, DX
-	MOVQ x_base+0(FP), SI
-	ADDQ CX, SI
-	MOVQ rows+24(FP), DI
-	CMPQ DI, $+4
-	JCS  done21
+	VBROADCASTSS scale+48(FP), Y2
+	VMULPS       Y2, Y0, Y0
+	VXORPS       Y3, Y3, Y3
+	VSUBPS       Y0, Y3, Y0
+	MOVQ         x_base+0(FP), DX
+	ADDQ         CX, DX
+	MOVQ         x_base+0(FP), SI
+	ADDQ         CX, SI
+	MOVQ         rows+24(FP), DI
+	CMPQ         DI, $+4
+	JCS          done21
 
 step20:
 	VMOVUPS      (R15), Y15
@@ -3724,15 +3727,11 @@ step20:
 	VMOVUPS      (R15), Y15
 	VMASKMOVPS   (DX), Y15, Y5
 	ADDQ         AX, DX
-	VSUBPS       Y0, Y2, Y2
-	VSUBPS       Y0, Y3, Y3
-	VSUBPS       Y0, Y4, Y4
-	VSUBPS       Y0, Y5, Y5
 	VBROADCASTSS scale+48(FP), Y6
-	VMULPS       Y6, Y2, Y2
-	VMULPS       Y6, Y3, Y3
-	VMULPS       Y6, Y4, Y4
-	VMULPS       Y6, Y5, Y5
+	VFMADD213PS  Y0, Y6, Y2
+	VFMADD213PS  Y0, Y6, Y3
+	VFMADD213PS  Y0, Y6, Y4
+	VFMADD213PS  Y0, Y6, Y5
 	VBROADCASTSS floatc2fe0000<>+0(SB), Y14
 	VMAXPS       Y2, Y14, Y2
 	VMAXPS       Y3, Y14, Y3
@@ -3817,9 +3816,8 @@ step22:
 	VMOVUPS      (R15), Y15
 	VMASKMOVPS   (DX), Y15, Y2
 	ADDQ         AX, DX
-	VSUBPS       Y0, Y2, Y2
 	VBROADCASTSS scale+48(FP), Y3
-	VMULPS       Y3, Y2, Y2
+	VFMADD213PS  Y0, Y3, Y2
 	VBROADCASTSS floatc2fe0000<>+0(SB), Y5
 	VMAXPS       Y2, Y5, Y2
 	VBROADCASTSS float4b40007f<>+0(SB), Y5

@@ -5354,13 +5354,17 @@ step5:
 	JCC     step5
 
 done6:
-	MOVQ x_base+0(FP), DX
-	ADDQ CX, DX
-	MOVQ x_base+0(FP), SI
-	ADDQ CX, SI
-	MOVQ rows+24(FP), DI
-	CMPQ DI, $+4
-	JCS  done8
+	VBROADCASTSS scale+48(FP), Z2
+	VMULPS       Z2, Z0, Z0
+	VXORPS       Z3, Z3, Z3
+	VSUBPS       Z0, Z3, Z0
+	MOVQ         x_base+0(FP), DX
+	ADDQ         CX, DX
+	MOVQ         x_base+0(FP), SI
+	ADDQ         CX, SI
+	MOVQ         rows+24(FP), DI
+	CMPQ         DI, $+4
+	JCS          done8
 
 step7:
 	VMOVUPS      (DX), Z2
@@ -5371,15 +5375,11 @@ step7:
 	ADDQ         AX, DX
 	VMOVUPS      (DX), Z5
 	ADDQ         AX, DX
-	VSUBPS       Z0, Z2, Z2
-	VSUBPS       Z0, Z3, Z3
-	VSUBPS       Z0, Z4, Z4
-	VSUBPS       Z0, Z5, Z5
 	VBROADCASTSS scale+48(FP), Z6
-	VMULPS       Z6, Z2, Z2
-	VMULPS       Z6, Z3, Z3
-	VMULPS       Z6, Z4, Z4
-	VMULPS       Z6, Z5, Z5
+	VFMADD213PS  Z0, Z6, Z2
+	VFMADD213PS  Z0, Z6, Z3
+	VFMADD213PS  Z0, Z6, Z4
+	VFMADD213PS  Z0, Z6, Z5
 	VBROADCASTSS floatc2fe0000<>+0(SB), Z14
 	VMAXPS       Z2, Z14, Z2
 	VMAXPS       Z3, Z14, Z3
@@ -5459,9 +5459,8 @@ done8:
 step9:
 	VMOVUPS      (DX), Z2
 	ADDQ         AX, DX
-	VSUBPS       Z0, Z2, Z2
 	VBROADCASTSS scale+48(FP), Z3
-	VMULPS       Z3, Z2, Z2
+	VFMADD213PS  Z0, Z3, Z2
 	VBROADCASTSS floatc2fe0000<>+0(SB), Z5
 	VMAXPS       Z2, Z5, Z2
 	VBROADCASTSS float4b40007f<>+0(SB), Z5
@@ -5589,13 +5588,17 @@ step18:
 	JCC       step18
 
 done19:
-	MOVQ x_base+0(FP), DX
-	ADDQ CX, DX
-	MOVQ x_base+0(FP), SI
-	ADDQ CX, SI
-	MOVQ rows+24(FP), DI
-	CMPQ DI, $+4
-	JCS  done21
+	VBROADCASTSS scale+48(FP), Z2
+	VMULPS       Z2, Z0, Z0
+	VXORPS       Z3, Z3, Z3
+	VSUBPS       Z0, Z3, Z0
+	MOVQ         x_base+0(FP), DX
+	ADDQ         CX, DX
+	MOVQ         x_base+0(FP), SI
+	ADDQ         CX, SI
+	MOVQ         rows+24(FP), DI
+	CMPQ         DI, $+4
+	JCS          done21
 
 step20:
 	VMOVUPS.Z    (DX), K1, Z2
@@ -5606,15 +5609,11 @@ step20:
 	ADDQ         AX, DX
 	VMOVUPS.Z    (DX), K1, Z5
 	ADDQ         AX, DX
-	VSUBPS       Z0, Z2, Z2
-	VSUBPS       Z0, Z3, Z3
-	VSUBPS       Z0, Z4, Z4
-	VSUBPS       Z0, Z5, Z5
 	VBROADCASTSS scale+48(FP), Z6
-	VMULPS       Z6, Z2, Z2
-	VMULPS       Z6, Z3, Z3
-	VMULPS       Z6, Z4, Z4
-	VMULPS       Z6, Z5, Z5
+	VFMADD213PS  Z0, Z6, Z2
+	VFMADD213PS  Z0, Z6, Z3
+	VFMADD213PS  Z0, Z6, Z4
+	VFMADD213PS  Z0, Z6, Z5
 	VBROADCASTSS floatc2fe0000<>+0(SB), Z14
 	VMAXPS       Z2, Z14, Z2
 	VMAXPS       Z3, Z14, Z3
@@ -5694,9 +5693,8 @@ done21:
 step22:
 	VMOVUPS.Z    (DX), K1, Z2
 	ADDQ         AX, DX
-	VSUBPS       Z0, Z2, Z2
 	VBROADCASTSS scale+48(FP), Z3
-	VMULPS       Z3, Z2, Z2
+	VFMADD213PS  Z0, Z3, Z2
 	VBROADCASTSS floatc2fe0000<>+0(SB), Z5
 	VMAXPS       Z2, Z5, Z2
 	VBROADCASTSS float4b40007f<>+0(SB), Z5

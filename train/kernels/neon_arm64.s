@@ -5281,6 +5281,11 @@ step5:
 	CMP $1, R4
 	BHS step5
 done6:
+	FMOVS scale+48(FP), F2
+	VDUP V2.S[0], V2.S4
+	WORD $0x6e22dc00 // fmul [0 2] -> 0
+	VMOVI $0, V3.B16
+	WORD $0x4ea0d460 // fsub [3 0] -> 0
 	MOVD x_base+0(FP), R3
 	ADD R2<<0, R3, R3
 	MOVD x_base+0(FP), R4
@@ -5297,16 +5302,20 @@ step7:
 	ADD R0<<0, R3, R3
 	FMOVQ 0(R3), F5
 	ADD R0<<0, R3, R3
-	WORD $0x4ea0d442 // fsub [2 0] -> 2
-	WORD $0x4ea0d463 // fsub [3 0] -> 3
-	WORD $0x4ea0d484 // fsub [4 0] -> 4
-	WORD $0x4ea0d4a5 // fsub [5 0] -> 5
 	FMOVS scale+48(FP), F6
 	VDUP V6.S[0], V6.S4
-	WORD $0x6e26dc42 // fmul [2 6] -> 2
-	WORD $0x6e26dc63 // fmul [3 6] -> 3
-	WORD $0x6e26dc84 // fmul [4 6] -> 4
-	WORD $0x6e26dca5 // fmul [5 6] -> 5
+	VMOV V0.B16, V31.B16
+	VFMLA V2.S4, V6.S4, V31.S4
+	VMOV V31.B16, V2.B16
+	VMOV V0.B16, V31.B16
+	VFMLA V3.S4, V6.S4, V31.S4
+	VMOV V31.B16, V3.B16
+	VMOV V0.B16, V31.B16
+	VFMLA V4.S4, V6.S4, V31.S4
+	VMOV V31.B16, V4.B16
+	VMOV V0.B16, V31.B16
+	VFMLA V5.S4, V6.S4, V31.S4
+	VMOV V31.B16, V5.B16
 	MOVD $0xc2fe0000, R19
 	VDUP R19, V14.S4
 	WORD $0x4e22f5c2 // fmax [14 2] -> 2
@@ -5432,10 +5441,11 @@ done8:
 step9:
 	FMOVQ 0(R3), F2
 	ADD R0<<0, R3, R3
-	WORD $0x4ea0d442 // fsub [2 0] -> 2
 	FMOVS scale+48(FP), F3
 	VDUP V3.S[0], V3.S4
-	WORD $0x6e23dc42 // fmul [2 3] -> 2
+	VMOV V0.B16, V31.B16
+	VFMLA V2.S4, V3.S4, V31.S4
+	VMOV V31.B16, V2.B16
 	MOVD $0xc2fe0000, R19
 	VDUP R19, V5.S4
 	WORD $0x4e22f4a2 // fmax [5 2] -> 2
@@ -5606,6 +5616,11 @@ step18:
 	CMP $1, R4
 	BHS step18
 done19:
+	FMOVS scale+48(FP), F2
+	VDUP V2.S[0], V2.S4
+	WORD $0x6e22dc00 // fmul [0 2] -> 0
+	VMOVI $0, V3.B16
+	WORD $0x4ea0d460 // fsub [3 0] -> 0
 	MOVD x_base+0(FP), R3
 	ADD R2<<0, R3, R3
 	MOVD x_base+0(FP), R4
@@ -5650,16 +5665,20 @@ step20:
 	BLS 2(PC)
 	VLD1.P 4(R19), V5.S[2]
 	ADD R0<<0, R3, R3
-	WORD $0x4ea0d442 // fsub [2 0] -> 2
-	WORD $0x4ea0d463 // fsub [3 0] -> 3
-	WORD $0x4ea0d484 // fsub [4 0] -> 4
-	WORD $0x4ea0d4a5 // fsub [5 0] -> 5
 	FMOVS scale+48(FP), F6
 	VDUP V6.S[0], V6.S4
-	WORD $0x6e26dc42 // fmul [2 6] -> 2
-	WORD $0x6e26dc63 // fmul [3 6] -> 3
-	WORD $0x6e26dc84 // fmul [4 6] -> 4
-	WORD $0x6e26dca5 // fmul [5 6] -> 5
+	VMOV V0.B16, V31.B16
+	VFMLA V2.S4, V6.S4, V31.S4
+	VMOV V31.B16, V2.B16
+	VMOV V0.B16, V31.B16
+	VFMLA V3.S4, V6.S4, V31.S4
+	VMOV V31.B16, V3.B16
+	VMOV V0.B16, V31.B16
+	VFMLA V4.S4, V6.S4, V31.S4
+	VMOV V31.B16, V4.B16
+	VMOV V0.B16, V31.B16
+	VFMLA V5.S4, V6.S4, V31.S4
+	VMOV V31.B16, V5.B16
 	MOVD $0xc2fe0000, R19
 	VDUP R19, V14.S4
 	WORD $0x4e22f5c2 // fmax [14 2] -> 2
@@ -5820,10 +5839,11 @@ step22:
 	BLS 2(PC)
 	VLD1.P 4(R19), V2.S[2]
 	ADD R0<<0, R3, R3
-	WORD $0x4ea0d442 // fsub [2 0] -> 2
 	FMOVS scale+48(FP), F3
 	VDUP V3.S[0], V3.S4
-	WORD $0x6e23dc42 // fmul [2 3] -> 2
+	VMOV V0.B16, V31.B16
+	VFMLA V2.S4, V3.S4, V31.S4
+	VMOV V31.B16, V2.B16
 	MOVD $0xc2fe0000, R19
 	VDUP R19, V5.S4
 	WORD $0x4e22f4a2 // fmax [5 2] -> 2

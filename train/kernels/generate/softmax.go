@@ -31,12 +31,17 @@ func emitSoftmax(m *isa.Machine) {
 			from := c.top("x")
 			c.down(func(rows int) { m.Max(greatest, greatest, m.Fold(c.read(from, rows), 1, m.Max)) })
 		})
+		// The shift's rounding is the same for the whole column, and so cancels in the division.
+		shift := greatest
+		m.Scope(func() {
+			m.Mul(shift, greatest, m.Scalar("scale"))
+			m.Sub(shift, m.Constant(1, 0), shift)
+		})
 		m.Scope(func() {
 			from, to := c.top("x"), c.top("x")
 			c.down(func(rows int) {
 				x := c.read(from, rows)
-				m.Sub(x, x, greatest)
-				m.Scope(func() { m.Mul(x, x, m.Scalar("scale")) })
+				m.Scope(func() { m.MulAdd(x, x, m.Scalar("scale"), shift) })
 				exp2(m, x)
 				c.write(to, x)
 				m.Add(sum, sum, m.Fold(x, 1, m.Add))
@@ -56,7 +61,7 @@ func emitSoftmax(m *isa.Machine) {
 // with constant term 1 whose greatest relative error is least, at 9e-8.
 var exp2Polynomial = []float32{0.00132647313, 0.00967151275, 0.0555073373, 0.240222421, 0.693146978, 1}
 
-// exp2 replaces x ≤ 0 by 2^x, which is exactly zero from -126.5 down.
+// exp2 replaces x < 127 by 2^x, which is exactly zero from -126.5 down.
 func exp2(m *isa.Machine, x isa.Vec) {
 	const mantissaBits, exponentBias = 23, 127
 	m.Scope(func() {
