@@ -16,7 +16,10 @@ type DamagedError struct {
 
 func (e *DamagedError) Error() string { return fmt.Sprintf("%s is damaged: %v", e.Path, e.Cause) }
 
-var errMissing = errors.New("it is missing")
+var (
+	errMissing = errors.New("it is missing")
+	errChanged = errors.New("its bytes have changed")
+)
 
 // Intact checks, without reading them, that an artifact's files are there, have their sizes, and
 // have not been found damaged. If not, it returns a *DamagedError.
@@ -59,7 +62,7 @@ func (present inventory) check(ref Ref, files []File) error {
 		case size != file.Bytes:
 			cause = wrongSize(size, file)
 		case noted:
-			cause = errors.New("its bytes have changed")
+			cause = errChanged
 		default:
 			continue
 		}

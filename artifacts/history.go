@@ -2,8 +2,11 @@ package artifacts
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"path"
+	"slices"
 	"strings"
 	"time"
 )
@@ -19,7 +22,49 @@ func (s *Store) Run(ctx context.Context, name, id string) (*Run, error) {
 	if err := unseal(data, run); err != nil {
 		return nil, fmt.Errorf("%s is damaged: %w", s.Path(key), err)
 	}
+	// A folder copied by hand is known by its new name.
+	run.Name, run.ID = name, id
 	return run, nil
+}
+
+// Pipelines returns the names of the pipelines that have runs.
+func (s *Store) Pipelines(ctx context.Context) ([]string, error) {
+	names, err := s.bucket.Names(ctx, runsFolder)
+	return slices.DeleteFunc(names, func(name string) bool { return checkNames(name) != nil }), err
+}
+
+// RunIDs returns the IDs of a pipeline's runs, newest first. It includes any run that was cut off
+// while it was being saved, and so has no record.
+func (s *Store) RunIDs(ctx context.Context, name string) ([]string, error) {
+	ids, err := s.bucket.Names(ctx, path.Join(runsFolder, name))
+	slices.Reverse(ids)
+	return slices.DeleteFunc(ids, func(id string) bool { return !isRunID(id) }), err
+}
+
+// EachRun visits the records of the given runs in order, holding only a few in memory at once.
+// It passes over runs that have no record, and returns the IDs of those whose records are damaged.
+func (s *Store) EachRun(ctx context.Context, name string, ids []string, visit func(*Run)) (damaged []string, err error) {
+	for batch := range slices.Chunk(ids, 64) {
+		runs, failures := make([]*Run, len(batch)), make([]error, len(batch))
+		err := each(ctx, batch, func(ctx context.Context, i int, id string) error {
+			runs[i], failures[i] = s.Run(ctx, name, id)
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+		for i, err := range failures {
+			switch {
+			case err == nil:
+				visit(runs[i])
+			case errors.Is(err, errBrokenSeal):
+				damaged = append(damaged, batch[i])
+			case !errors.Is(err, fs.ErrNotExist):
+				return nil, err
+			}
+		}
+	}
+	return damaged, nil
 }
 
 func isRunID(id string) bool {

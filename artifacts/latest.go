@@ -12,7 +12,7 @@ import (
 
 // Latest returns a pipeline's newest complete run, or nil if it has none or its record is lost.
 func (s *Store) Latest(ctx context.Context, name string) (*Run, error) {
-	id, err := s.latestID(ctx, name)
+	id, err := s.LatestID(ctx, name)
 	if err != nil {
 		return nil, err
 	}
@@ -96,8 +96,8 @@ func (s *Store) setLatest(ctx context.Context, name, id string) error {
 	return s.bucket.Put(ctx, key, []byte(runFolder(name, id)+"\n"))
 }
 
-// latestID returns "" if the pipeline has no complete run.
-func (s *Store) latestID(ctx context.Context, name string) (string, error) {
+// LatestID returns the ID of the latest run, or "" if the pipeline has no complete run.
+func (s *Store) LatestID(ctx context.Context, name string) (string, error) {
 	key := path.Join(latestFolder, name)
 	var target string
 	var err error

@@ -25,6 +25,7 @@ const (
 	linksName    = "tables"
 	recordName   = "run.json"
 	viewsName    = "views.sql"
+	reportName   = "report.html"
 	damageSuffix = ".damaged"
 )
 
@@ -46,7 +47,12 @@ func (r Ref) manifestKey() string { return path.Join(r.folder(), manifestName) }
 
 func (r Ref) receiptKey(name string) string { return path.Join(r.folder(), receiptsName, name+".json") }
 
+func partName(i int) string { return fmt.Sprintf("part-%05d.parquet", i) }
+
 func runFolder(name, id string) string { return path.Join(runsFolder, name, id) }
+
+// runHold is the name under which a run is held or marked, as Ref.object is an artifact's.
+func runHold(id string) string { return "run@" + id }
 
 // checkNames refuses what cannot be one step of a path, on disk and on S3 alike.
 func checkNames(names ...string) error {

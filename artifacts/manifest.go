@@ -74,6 +74,13 @@ func (m *Manifest) Files() (files []File) {
 	return files
 }
 
+func (m *Manifest) paths() (paths []string) {
+	for _, file := range m.Files() {
+		paths = append(paths, file.Path)
+	}
+	return paths
+}
+
 func (m *Manifest) contentHash() string {
 	hash := sha256.New()
 	for _, t := range slices.SortedFunc(slices.Values(m.Tables), func(a, b TableFiles) int { return strings.Compare(a.Name, b.Name) }) {
@@ -101,7 +108,11 @@ func parseManifest(ref Ref, data []byte) *Manifest {
 // Lookup returns the highest committed generation of a key, or nil if there is none.
 // Check the result with Intact before using it.
 func (s *Store) Lookup(ctx context.Context, kind, key string) (*Manifest, error) {
-	ref := Ref{Kind: kind, Key: key}
+	return s.highest(ctx, Ref{Kind: kind, Key: key}, func(*Manifest) bool { return true })
+}
+
+// highest returns the highest committed generation of an artifact that is wanted, or nil.
+func (s *Store) highest(ctx context.Context, ref Ref, wanted func(*Manifest) bool) (*Manifest, error) {
 	names, err := s.bucket.Names(ctx, path.Join(objectsFolder, ref.object()))
 	if err != nil {
 		return nil, err
@@ -114,7 +125,7 @@ func (s *Store) Lookup(ctx context.Context, kind, key string) (*Manifest, error)
 	}
 	slices.Sort(generations)
 	for _, ref.Generation = range slices.Backward(generations) {
-		if m, err := s.manifest(ctx, ref); m != nil || err != nil {
+		if m, err := s.manifest(ctx, ref); err != nil || m != nil && wanted(m) {
 			return m, err
 		}
 	}

@@ -3,6 +3,7 @@ package artifacts
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"path"
@@ -43,6 +44,19 @@ func (s *Store) Pin(ctx context.Context) (*Pin, error) {
 	}
 	s.pins.Store(p.id, p)
 	return p, nil
+}
+
+// pinned runs do with a pin that holds the given names.
+func (s *Store) pinned(ctx context.Context, names []string, do func() error) error {
+	p, err := s.Pin(ctx)
+	if err != nil {
+		return err
+	}
+	defer p.Release()
+	if err := each(ctx, names, func(ctx context.Context, _ int, name string) error { return p.hold(ctx, name) }); err != nil {
+		return err
+	}
+	return do()
 }
 
 func pinKey(id, name string) string { return path.Join(pinsFolder, id, name) }
@@ -112,6 +126,30 @@ func (p *Pin) Release() {
 	}
 	_ = p.store.deleteAll(ctx, keys)
 	p.lease.end(ctx)
+}
+
+// recoverPins deals with a process that slept for so long that gc may have ignored its pin:
+// it holds the run's artifacts anew, and checks that they are still there.
+func (s *Store) recoverPins(ctx context.Context, run *Run) error {
+	for _, value := range s.pins.Range {
+		p := value.(*Pin)
+		if !p.lease.lapsed() {
+			continue
+		}
+		if err := s.bucket.Signal(ctx, p.lease.key, nil); err != nil {
+			return err
+		}
+		err := each(ctx, run.Artifacts(), func(ctx context.Context, _ int, m *Manifest) error {
+			if err := p.Hold(ctx, m.Ref); err != nil {
+				return err
+			}
+			return s.Intact(ctx, m)
+		})
+		if err != nil {
+			return fmt.Errorf("the run was out of touch with the store for minutes, and gc may have run meanwhile: %w", err)
+		}
+	}
+	return nil
 }
 
 // heldElsewhere reports whether a run other than the caller's holds an artifact. It can go by this

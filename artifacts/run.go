@@ -33,6 +33,7 @@ type Run struct {
 	Stages    []StageRun  `json:"stages"`
 	Published []Published `json:"published,omitempty"`
 	Source    string      `json:"source,omitempty"` // the text of the pipeline file
+	Files     []string    `json:"files,omitempty"`  // the report and the like, set by SaveRun
 }
 
 // Case is one setting of the params. A run without a matrix has a single case.

@@ -2,7 +2,6 @@ package artifacts
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -14,7 +13,11 @@ import (
 // SaveRun stores a run's record, its views.sql, the given files and, on disk, links to its
 // tables. A complete run becomes the latest, unless one that started later already is.
 func (s *Store) SaveRun(ctx context.Context, run *Run, files map[string][]byte) error {
-	if err := checkNames(append(slices.Collect(maps.Keys(files)), run.Name, run.ID)...); err != nil {
+	run.Files = slices.Sorted(maps.Keys(files))
+	if err := checkNames(append([]string{run.Name, run.ID}, run.Files...)...); err != nil {
+		return err
+	}
+	if err := s.recoverPins(ctx, run); err != nil {
 		return err
 	}
 	record, err := seal(run)
@@ -61,7 +64,7 @@ func linkRun(disk *bucket.Disk, run *Run) error {
 	for _, m := range run.Artifacts() {
 		for _, t := range m.Tables {
 			for i, file := range t.Files {
-				if err := disk.Link(path.Join(m.folder(), linksName, t.Name, fmt.Sprintf("part-%05d.parquet", i)), file.Path); err != nil {
+				if err := disk.Link(path.Join(m.folder(), linksName, t.Name, partName(i)), file.Path); err != nil {
 					return err
 				}
 			}

@@ -1,64 +1,192 @@
 package artifacts
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
-	"path/filepath"
 	"reflect"
+	"strings"
 	"testing"
-	"time"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/sieveline/sieveline/artifacts/table"
+	"github.com/sieveline/sieveline/internal/s3test"
 )
 
-func TestSmoke(t *testing.T) {
-	type row struct {
-		N uint64 `parquet:"n"`
+// suite is what a store must do wherever it lives.
+var suite = map[string]func(client){
+	"an empty store stays empty when read":  testEmpty,
+	"a newer format is refused":             testNewerFormat,
+	"an attempt resumes from receipts":      testResume,
+	"a part whose file is gone is redone":   testLostPart,
+	"checkpoints go unless another holds":   testCheckpoints,
+	"racers agree on one artifact":          testRace,
+	"the highest generation is current":     testGenerations,
+	"damage is found and remembered":        testDamage,
+	"a large file survives":                 testLargeFile,
+	"latest only moves forward":             testLatest,
+	"runs are found by description":         testResolve,
+	"verify names and repairs damage":       testVerify,
+	"gc keeps what runs need":               testCollect,
+	"gc spares recent and running work":     testCollectUnfinished,
+	"gc spares what is held after its plan": testHoldBeforeMark,
+	"gc spares what is used after its plan": testRunBeforeMark,
+	"a hold waits for gc":                   testHoldAfterMark,
+	"a run is copied with what it needs":    testCopy,
+}
+
+func TestStore(t *testing.T) {
+	for name, start := range map[string]func(*testing.T) place{
+		"disk":      func(*testing.T) place { return onDisk },
+		"memory":    func(*testing.T) place { return inMemory },
+		"gofakes3":  func(t *testing.T) place { return onServer(s3test.Fake(t)) },
+		"seaweedfs": func(t *testing.T) place { return onServer(s3test.Seaweed(t)) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			newBucket := start(t)
+			for name, test := range suite {
+				t.Run(name, func(t *testing.T) { test(connect(t, newBucket(t))) })
+			}
+		})
 	}
-	ctx := t.Context()
-	must := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
+}
+
+func testEmpty(c client) {
+	equal(c.t, "lookup", c.lookup("a"), nil)
+	equal(c.t, "latest", get(c.Latest(c.ctx, "p"))(c.t), nil)
+	equal(c.t, "newest", get(c.Newest(c.ctx, "p"))(c.t), nil)
+	equal(c.t, "receipts", len(get(c.Receipts(c.ctx, refOf("a")))(c.t)), 0)
+	equal(c.t, "garbage", get(c.Collect(c.ctx, Policy{}))(c.t).Files, 0)
+	c.isSound()
+	equal(c.t, "exists", c.another().Exists(), false)
+	if _, err := os.Stat(c.Path("")); err == nil {
+		c.t.Error("reading made the store's folder")
+	}
+}
+
+func testNewerFormat(c client) {
+	must(c.t, c.bucket.Put(c.ctx, formatKey, []byte(`{"format":2}`)))
+	_, err := New(c.ctx, c.bucket)
+	failsWith(c.t, err, "has format 2")
+	_, err = c.Pin(c.ctx)
+	failsWith(c.t, err, "has format 2")
+}
+
+func testResume(c client) {
+	ref := refOf("a")
+	killed := c.Attempt(ref)
+	first := c.part(killed, "labels", "part-00000", 1, 2)
+	get(killed.Create(c.ctx, "labels", "part-00001", table.SchemaOf[number](), nil))(c.t).Abort()
+	equal(c.t, "before the commit", c.lookup("a"), nil)
+
+	later := c.another()
+	if found := get(later.Receipts(c.ctx, ref))(c.t); !reflect.DeepEqual(found, map[string]Receipt{"part-00000": first}) {
+		c.t.Fatalf("found the receipts %v", found)
+	}
+	attempt := later.Attempt(ref)
+	equal(c.t, "a repeated part", later.part(attempt, "labels", "part-00000", 1, 2).Files["labels"], first.Files["labels"])
+	scratch, second := later.part(attempt, "scratch", "sums", 9), later.part(attempt, "labels", "part-00001", 3)
+	committed := get(later.Commit(c.ctx, manifestOf(ref, first.Files["labels"], second.Files["labels"])))(c.t)
+	equal(c.t, "content", c.lookup("a").Content, committed.Content)
+	equal(c.t, "rows", get(c.read(c.lookup("a")))(c.t), "[{1} {2} {3}]")
+	equal(c.t, "scratch table kept", c.has(scratch.Files["scratch"].Path), false)
+	equal(c.t, "receipt kept", c.has(ref.receiptKey("sums")), false)
+}
+
+func testLostPart(c client) {
+	ref := refOf("a")
+	lost := c.part(c.Attempt(ref), "labels", "part-00000", 1).Files["labels"]
+	must(c.t, c.bucket.Delete(c.ctx, lost.Path))
+	equal(c.t, "receipts", len(get(c.Receipts(c.ctx, ref))(c.t)), 0)
+	_, err := c.Commit(c.ctx, manifestOf(ref, lost))
+	failsWith(c.t, err, "is missing")
+	redone := c.part(c.Attempt(ref), "labels", "part-00000", 1).Files["labels"]
+	equal(c.t, "the new receipt", get(c.Receipts(c.ctx, ref))(c.t)["part-00000"].Files["labels"], redone)
+}
+
+func testCheckpoints(c client) {
+	ref := refOf("a")
+	own, other := get(c.Pin(c.ctx))(c.t), get(c.another().Pin(c.ctx))(c.t)
+	defer own.Release()
+	must(c.t, errors.Join(own.Hold(c.ctx, ref), other.Hold(c.ctx, ref)))
+	attempt := c.Attempt(ref)
+	checkpoint := c.part(attempt, "state", "checkpoint-1", 1)
+	must(c.t, attempt.Discard(c.ctx, checkpoint))
+	equal(c.t, "while another run holds it", len(get(c.Receipts(c.ctx, ref))(c.t)), 1)
+	other.Release()
+	must(c.t, attempt.Discard(c.ctx, checkpoint))
+	equal(c.t, "files left", len(c.keys(objectsFolder)), 0)
+}
+
+func testRace(c client) {
+	for round := range 3 {
+		ref := refOf(fmt.Sprint(round))
+		var racers errgroup.Group
+		contents := make([]string, 3)
+		for i := range contents {
+			store := c.another()
+			file := get(writeNumbers(c.ctx, store.Attempt(ref), "labels", "part-00000", uint64(i)))(c.t)
+			racers.Go(func() error {
+				m, err := store.Commit(c.ctx, manifestOf(ref, file))
+				if err == nil {
+					contents[i] = m.Content
+				}
+				return err
+			})
+		}
+		must(c.t, racers.Wait())
+		equal(c.t, "winners", strings.Join(contents, ""), strings.Repeat(c.lookup(ref.Key).Content, 3))
+	}
+	equal(c.t, "a late commit", get(c.read(c.build(refOf("0"), 7)))(c.t), get(c.read(c.lookup("0")))(c.t))
+	c.isSound()
+}
+
+func testGenerations(c client) {
+	old := c.build(Ref{"sieve", "a", 9}, 1)
+	c.build(Ref{"sieve", "a", 10}, 2)
+	c.part(c.Attempt(Ref{"sieve", "a", 11}), "labels", "part-00000", 3)
+	equal(c.t, "current", c.lookup("a").Generation, 10)
+	equal(c.t, "the old rows", get(c.read(old))(c.t), "[{1}]")
+}
+
+func testDamage(c client) {
+	for key, harm := range map[string]func(*Manifest){
+		"missing":   func(m *Manifest) { must(c.t, c.bucket.Delete(c.ctx, m.paths()[0])) },
+		"truncated": func(m *Manifest) { must(c.t, c.bucket.Put(c.ctx, m.paths()[0], []byte("PAR1"))) },
+		"flipped":   func(m *Manifest) { c.flip(m.paths()[0], 45) },
+		"manifest":  func(m *Manifest) { c.flip(m.manifestKey(), 100) },
+	} {
+		m := c.build(refOf(key), 1, 5, 9)
+		harm(m)
+		_, readErr := c.read(m)
+		if damage, ok := errors.AsType[*DamagedError](readErr); key != "manifest" && (!ok || damage.Ref != m.Ref) {
+			c.t.Errorf("%s: reading gave %v", key, readErr)
+		}
+		other := c.another()
+		if damage, ok := errors.AsType[*DamagedError](other.Intact(c.ctx, other.lookup(key))); !ok || damage.Ref != m.Ref {
+			c.t.Errorf("%s: another process takes it as intact", key)
 		}
 	}
-	dir := filepath.Join(t.TempDir(), "a", "out")
-	s, err := Open(ctx, dir)
-	must(err)
-	pin, err := s.Pin(ctx)
-	must(err)
-	defer pin.Release()
-	ref := Ref{"sieve", "abc", 0}
-	must(pin.Hold(ctx, ref))
-	a := s.Attempt(ref)
-	w, err := a.Create(ctx, "labels", "part-00000", table.SchemaOf[row](), nil)
-	must(err)
-	must(w.Write(table.Record([]row{{1}, {2}})))
-	f, err := w.Close()
-	must(err)
-	_, err = a.Record(ctx, Receipt{Name: "p", Files: map[string]File{"labels": f}})
-	must(err)
-	rs, err := s.Receipts(ctx, ref)
-	must(err)
-	if len(rs) != 1 {
-		t.Fatal(rs)
+}
+
+// testLargeFile passes the size at which an upload to S3 goes in parts.
+func testLargeFile(c client) {
+	values, random := make([]uint64, 2_200_000), rand.New(rand.NewPCG(1, 1))
+	for i := range values {
+		values[i] = random.Uint64()
 	}
-	_, err = s.Commit(ctx, Manifest{Ref: ref, Tables: []TableFiles{{"labels", table.Columns(table.SchemaOf[row]()), []File{f}}}})
-	must(err)
-	m, err := s.Lookup(ctx, "sieve", "abc")
-	must(err)
-	must(s.Intact(ctx, m))
-	rows, err := table.Rows[row](ctx, s.OpenTable(m.Ref, m.Tables[0]))
-	must(err)
-	run := &Run{ID: NewRunID(time.Now()), Name: "p", Status: Complete, Cases: []Case{{Params: map[string]json.RawMessage{"a": []byte("1")}}}, Stages: []StageRun{{Name: "l", Artifact: m}}}
-	must(s.SaveRun(ctx, run, nil))
-	got, err := s.Latest(ctx, "p")
-	must(err)
-	if !reflect.DeepEqual(got, run) {
-		must(errors.New(fmt.Sprint(got, rows)))
+	attempt := c.Attempt(refOf("a"))
+	w := get(attempt.Create(c.ctx, "labels", "part-00000", table.SchemaOf[number](), nil))(c.t)
+	must(c.t, w.Write(array.NewRecord(table.SchemaOf[number](), []arrow.Array{table.Array(values)}, -1)))
+	m := get(c.Commit(c.ctx, manifestOf(refOf("a"), get(w.Close())(c.t))))(c.t)
+	for record, err := range c.OpenTable(m.Ref, m.Tables[0]).Scan(c.ctx, 2_100_000, 2_100_001) {
+		must(c.t, err)
+		equal(c.t, "a late row", table.Values[uint64](record.Column(0))[0], values[2_100_000])
 	}
-	_, err = os.Stat(dir + "/latest/p/l/labels/part-00000.parquet")
-	must(err)
+	c.isSound()
 }

@@ -2,7 +2,10 @@ package artifacts
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
+	"io"
 	"io/fs"
 
 	"github.com/sieveline/sieveline/artifacts/bucket"
@@ -44,4 +47,26 @@ func (f storedFile) Damaged(cause error) error {
 	// A reader with no right to write still gets its error.
 	_ = f.store.noteDamage(context.Background(), f.file.Path, cause)
 	return &DamagedError{Ref: f.ref, Path: f.file.Path, Cause: cause}
+}
+
+// readFile writes a whole file to w, and then returns a *DamagedError if it was not as recorded.
+func (s *Store) readFile(ctx context.Context, ref Ref, file File, w io.Writer) error {
+	stored := storedFile{store: s, ref: ref, file: file}
+	if object, err := s.bucket.Stat(ctx, file.Path); err == nil && object.Size != file.Bytes {
+		return &DamagedError{Ref: ref, Path: file.Path, Cause: wrongSize(object.Size, file)}
+	}
+	hash, buffer := sha256.New(), make([]byte, min(file.Bytes, 4<<20))
+	for offset := int64(0); offset < file.Bytes; offset += int64(len(buffer)) {
+		buffer = buffer[:min(int64(len(buffer)), file.Bytes-offset)]
+		if err := stored.ReadAt(ctx, buffer, offset); err != nil {
+			return err
+		}
+		if _, err := io.MultiWriter(hash, w).Write(buffer); err != nil {
+			return err
+		}
+	}
+	if hex.EncodeToString(hash.Sum(nil)) != file.SHA256 {
+		return stored.Damaged(errChanged)
+	}
+	return nil
 }

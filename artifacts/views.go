@@ -4,8 +4,15 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/sieveline/sieveline/artifacts/bucket"
 	"github.com/sieveline/sieveline/artifacts/views"
 )
+
+// Remote returns the store's S3 bucket, or nil if it is not on S3.
+func (s *Store) Remote() *bucket.S3 {
+	remote, _ := s.bucket.(*bucket.S3)
+	return remote
+}
 
 // Views returns DuckDB statements that define <stage>.<table> over the given runs. With history,
 // the views have the columns run_id and started_at too.

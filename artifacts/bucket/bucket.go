@@ -60,6 +60,8 @@ func Open(ctx context.Context, location string) (Bucket, error) {
 	switch scheme, _, isURL := strings.Cut(location, "://"); {
 	case !isURL:
 		return OpenDisk(location)
+	case scheme == "s3":
+		return OpenS3(ctx, location)
 	default:
 		return nil, fmt.Errorf("a store cannot be at a %s:// address: give a folder or s3://bucket/prefix", scheme)
 	}

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"syscall"
 
 	"gocloud.dev/blob"
 	"gocloud.dev/blob/fileblob"
@@ -36,7 +37,7 @@ func OpenDisk(folder string) (*Disk, error) {
 		return nil, fmt.Errorf("the store %s is a file, not a folder", root)
 	}
 	d := &Disk{root: root}
-	d.open = d.files
+	d.reader = reader{open: d.files, explain: portable}
 	return d, nil
 }
 
@@ -83,6 +84,9 @@ func (d *Disk) walk(ctx context.Context, folder string, objects *[]Object) error
 // Names implements Bucket.
 func (d *Disk) Names(_ context.Context, folder string) ([]string, error) {
 	entries, err := os.ReadDir(d.Locate(folder))
+	if errors.Is(err, syscall.ENOTDIR) {
+		return nil, nil
+	}
 	names := make([]string, len(entries))
 	for i, entry := range entries {
 		names[i] = entry.Name()

@@ -2,6 +2,7 @@ package bucket
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -13,6 +14,8 @@ import (
 // reader reads objects through gocloud.dev/blob, whatever its driver.
 type reader struct {
 	open func() (*blob.Bucket, error)
+	// explain turns a driver's error into this package's.
+	explain func(error) error
 }
 
 func (r reader) Read(ctx context.Context, key string) ([]byte, error) {
@@ -20,8 +23,12 @@ func (r reader) Read(ctx context.Context, key string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	data, err := b.ReadAll(ctx, key)
-	return data, portable(err)
+	var data []byte
+	err = r.retryBody(func() (err error) {
+		data, err = b.ReadAll(ctx, key)
+		return err
+	})
+	return data, err
 }
 
 func (r reader) ReadAt(ctx context.Context, key string, p []byte, offset int64) error {
@@ -29,15 +36,29 @@ func (r reader) ReadAt(ctx context.Context, key string, p []byte, offset int64) 
 	if err != nil {
 		return err
 	}
-	body, err := b.NewRangeReader(ctx, key, offset, int64(len(p)), nil)
-	if err != nil {
-		return portable(err)
+	return r.retryBody(func() error {
+		body, err := b.NewRangeReader(ctx, key, offset, int64(len(p)), nil)
+		if err != nil {
+			return err
+		}
+		defer body.Close()
+		if body.Size() < offset+int64(len(p)) {
+			return ErrShort
+		}
+		_, err = io.ReadFull(body, p)
+		return err
+	})
+}
+
+// brokenBody is a failure in the midst of an object's bytes, by when a driver no longer retries.
+type brokenBody struct{ error }
+
+func (r reader) retryBody(read func() error) (err error) {
+	for range attempts {
+		if err = r.explain(read()); !errors.As(err, new(brokenBody)) {
+			break
+		}
 	}
-	defer body.Close()
-	if body.Size() < offset+int64(len(p)) {
-		return ErrShort
-	}
-	_, err = io.ReadFull(body, p)
 	return err
 }
 
@@ -48,7 +69,7 @@ func (r reader) Stat(ctx context.Context, key string) (Object, error) {
 	}
 	attributes, err := b.Attributes(ctx, key)
 	if err != nil {
-		return Object{}, portable(err)
+		return Object{}, r.explain(err)
 	}
 	return Object{Key: key, Size: attributes.Size, Modified: attributes.ModTime}, nil
 }

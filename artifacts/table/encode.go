@@ -100,3 +100,14 @@ func (e *encoder) frame(dst []byte, header format.PageHeader) (_ []byte, uncompr
 	prefix, err := thrift.Marshal(protocol, &header)
 	return append(append(dst, prefix...), e.scratch...), int64(len(prefix) + len(e.body)), err
 }
+
+// mostlyAscending reports whether deltas will be smaller than the values, judging by the first ones.
+func mostlyAscending[T int32 | int64](values []T) bool {
+	sample, descents := values[:min(len(values), 512)], 0
+	for i := 1; i < len(sample); i++ {
+		if sample[i] < sample[i-1] {
+			descents++
+		}
+	}
+	return 8*descents < len(sample)
+}

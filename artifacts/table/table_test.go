@@ -29,6 +29,7 @@ type everyType struct {
 	U8      uint8     `parquet:"u8" json:"u8"`
 	Small   uint16    `parquet:"small" json:"small"`
 	U16     uint16    `parquet:"u16" json:"u16"`
+	Tiny    uint16    `parquet:"tiny" json:"tiny"`
 	U32     uint32    `parquet:"u32" json:"u32"`
 	Rising  uint32    `parquet:"rising" json:"rising"`
 	Sparse  uint64    `parquet:"sparse" json:"sparse"`
@@ -55,7 +56,7 @@ func sampleRows(count int) []everyType {
 		v := r.Uint64()
 		row := everyType{
 			N: 1<<63 - uint64(count/2) + uint64(i), Flag: v&1 == 1, I8: int8(v), I16: int16(v), I32: int32(v), I64: int64(v),
-			U8: uint8(v), Small: uint16(v % 7), U16: uint16(v), U32: uint32(v), Rising: uint32(i) * 70001, U64: v,
+			U8: uint8(v), Small: uint16(v % 7), U16: uint16(v), Tiny: uint16(v % 4), U32: uint32(v), Rising: uint32(i) * 70001, U64: v,
 			Sparse: math.MaxUint64/uint64(count)*uint64(i) + v%1000, F32: float32(int8(v)) / 4, F64: r.NormFloat64(),
 			Text: strings.Repeat("é", i%3), Factors: []uint64{v, 2, 3}[:i%4], Floats: []float32{0.5, -2}[:i%3], Words: []string{"", "a"}[:i%3],
 		}

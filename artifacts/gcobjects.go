@@ -1,0 +1,103 @@
+package artifacts
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sieveline/sieveline/artifacts/bucket"
+)
+
+// generation is the files that the store has written for one Ref.
+type generation struct {
+	ref       Ref
+	files     []bucket.Object
+	committed bool
+}
+
+func (s *Store) generations(ctx context.Context) (all []*generation, err error) {
+	files, err := s.bucket.List(ctx, objectsFolder)
+	byRef := map[Ref]*generation{}
+	for _, file := range files {
+		found := classify(file.Key)
+		if found.role == roleForeign {
+			continue
+		}
+		g := byRef[found.ref]
+		if g == nil {
+			g = &generation{ref: found.ref}
+			byRef[found.ref], all = g, append(all, g)
+		}
+		g.files, g.committed = append(g.files, file), g.committed || found.role == roleManifest
+	}
+	return all, err
+}
+
+func (c *collector) planObjects(ctx context.Context, u uses) error {
+	generations, err := c.store.generations(ctx)
+	if err != nil {
+		return err
+	}
+	for _, g := range generations {
+		before := c.garbage.Files
+		switch {
+		case c.held[g.ref.object()]:
+		case !u.kept[g.ref] && !u.released[g.ref] && c.policy.Grace > 0 && c.touchedWithin(g.files, c.policy.Grace):
+			c.garbage.Recent++
+		case c.protected(g.ref.object()):
+		case u.kept[g.ref]:
+			if err := c.trim(ctx, g, u.files); err != nil {
+				return err
+			}
+		default:
+			c.discardGeneration(g)
+		}
+		if c.garbage.Files > before {
+			c.garbage.holds = append(c.garbage.holds, g.ref.object())
+		}
+	}
+	return nil
+}
+
+func (c *collector) touchedWithin(files []bucket.Object, age time.Duration) bool {
+	return slices.ContainsFunc(files, func(file bucket.Object) bool { return c.now.Sub(file.Modified) < age })
+}
+
+func (c *collector) discardGeneration(g *generation) {
+	if g.committed {
+		c.garbage.Artifacts = append(c.garbage.Artifacts, g.ref.String())
+	} else {
+		c.garbage.Unfinished = append(c.garbage.Unfinished, g.ref.String())
+	}
+	for _, file := range g.files {
+		step := thenTheRest
+		if file.Key == g.ref.manifestKey() {
+			step = thenManifests
+		}
+		c.discard(step, file.Key, file.Size)
+	}
+}
+
+// trim discards the files of a kept generation that neither a record nor the manifest names.
+// The two differ if a server let two attempts commit.
+func (c *collector) trim(ctx context.Context, g *generation, recorded map[string]bool) error {
+	spare := slices.DeleteFunc(slices.Clone(g.files), func(file bucket.Object) bool {
+		role := classify(file.Key).role
+		return role == roleManifest || role == roleLink || recorded[strings.TrimSuffix(file.Key, damageSuffix)]
+	})
+	if len(spare) == 0 {
+		return nil
+	}
+	m, err := c.store.manifest(ctx, g.ref)
+	if m == nil || m.unreadable != nil {
+		return err
+	}
+	named := setOf(m.paths())
+	for _, file := range spare {
+		if !named[strings.TrimSuffix(file.Key, damageSuffix)] {
+			c.discard(thenTheRest, file.Key, file.Size)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,135 @@
+package artifacts
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"reflect"
+	"testing"
+
+	"golang.org/x/sync/errgroup"
+)
+
+func testLatest(c client) {
+	m := c.build(refOf("a"), 1)
+	second := c.save("p", Complete, 2, m, m)
+	c.save("p", Complete, 1, m)
+	failed := c.save("p", Failed, 3)
+	c.save("other", Complete, 4)
+	if latest := get(c.Latest(c.ctx, "p"))(c.t); !reflect.DeepEqual(latest, second) {
+		c.t.Fatalf("latest is %+v, want %+v", latest, second)
+	}
+	equal(c.t, "newest", get(c.Newest(c.ctx, "p"))(c.t).ID, failed.ID)
+
+	var together errgroup.Group
+	var last *Run
+	for day := range 4 {
+		run, store := runOf("p", Complete, 10+day, m), c.another()
+		together.Go(func() error { return store.SaveRun(c.ctx, run, nil) })
+		last = run
+	}
+	must(c.t, together.Wait())
+	equal(c.t, "latest", get(c.LatestID(c.ctx, "p"))(c.t), last.ID)
+	equal(c.t, "runs", len(get(c.RunIDs(c.ctx, "p"))(c.t)), 7)
+	equal(c.t, "heads", len(c.keys("heads/p")), 1)
+}
+
+func testResolve(c client) {
+	first, failed, last := c.save("p", Complete, 0), c.save("p", Failed, 1), c.save("p", Complete, 2)
+	must(c.t, c.Tag(c.ctx, "p", "paper", last.ID, false))
+	if err := c.Tag(c.ctx, "p", "paper", first.ID, false); !errors.Is(err, ErrTagTaken) {
+		c.t.Fatalf("moving a tag unasked gave %v", err)
+	}
+	must(c.t, c.Tag(c.ctx, "p", "paper", first.ID, true))
+	failsWith(c.t, c.Tag(c.ctx, "p", "../x", first.ID, false), "cannot be a tag")
+	for description, want := range map[string]*Run{"latest": last, "latest~1": first, "paper": first, failed.ID: failed, "20200102": failed, last.ID[21:]: last} {
+		equal(c.t, description, get(c.Resolve(c.ctx, "p", description))(c.t).ID, want.ID)
+	}
+	must(c.t, c.Untag(c.ctx, "p", "paper"))
+	for _, description := range []string{"latest~2", "paper", "2020", "../p"} {
+		if _, err := c.Resolve(c.ctx, "p", description); !errors.Is(err, ErrNoSuchRun) {
+			c.t.Errorf("%s gave %v", description, err)
+		}
+	}
+}
+
+func testVerify(c client) {
+	flipped, healthy := c.build(refOf("a"), 1), c.build(refOf("b"), 2)
+	run := c.save("p", Complete, 0, flipped, healthy)
+	// The footer's end is read by no scan, so only hashing finds this.
+	c.flip(flipped.paths()[0], int(flipped.Files()[0].Bytes)-20)
+	c.flip(healthy.manifestKey(), 100)
+	problems := get(c.Verify(c.ctx, false))(c.t).Problems
+	want := []Problem{
+		{Path: flipped.paths()[0], Cause: errChanged.Error(), Runs: []string{"p/" + run.ID}},
+		{Path: healthy.manifestKey(), Cause: errBrokenSeal.Error()},
+	}
+	if !reflect.DeepEqual(problems, want) {
+		c.t.Fatalf("found %+v", problems)
+	}
+	failsWith(c.t, c.Intact(c.ctx, flipped), "is damaged")
+
+	c.build(Ref{"sieve", "a", 2}, 1)
+	for _, problem := range get(c.Verify(c.ctx, true))(c.t).Problems {
+		equal(c.t, problem.Path+" repaired", problem.Repaired, true)
+	}
+	c.isSound()
+	must(c.t, c.Intact(c.ctx, flipped))
+
+	record := path.Join(runFolder("p", run.ID), recordName)
+	c.flip(record, 100)
+	equal(c.t, "a damaged record", get(c.Verify(c.ctx, true))(c.t).Problems[0].Path, record)
+	_, err := c.Collect(c.ctx, Policy{})
+	failsWith(c.t, err, "cannot tell what that run needs")
+}
+
+func testCopy(c client) {
+	source := connect(c.t, onDisk(c.t))
+	run := source.save("p", Complete, 0, source.build(refOf("same"), 1), source.build(refOf("differs"), 2), source.build(refOf("new"), 3))
+	must(c.t, source.Tag(c.ctx, "p", "paper", run.ID, false))
+	c.build(refOf("same"), 1)
+	own := c.build(refOf("differs"), 7)
+
+	copied := get(source.Copy(c.ctx, run, c.Store))(c.t)
+	equal(c.t, "sent and present", fmt.Sprint(copied.Artifacts, copied.Present, copied.Tags), "2 1 [paper]")
+	equal(c.t, "sent again", get(source.Copy(c.ctx, run, c.Store))(c.t).Artifacts, 0)
+	arrived := get(c.Resolve(c.ctx, "p", "paper"))(c.t)
+	for i, stage := range arrived.Stages {
+		equal(c.t, stage.Name, get(c.read(stage.Artifact))(c.t), fmt.Sprintf("[{%d}]", i+1))
+	}
+	equal(c.t, "the store's own artifact", get(c.read(own))(c.t), "[{7}]")
+	equal(c.t, "report", c.has(path.Join(runFolder("p", run.ID), reportName)), true)
+	c.isSound()
+
+	c.flip(arrived.Stages[2].Artifact.paths()[0], 10)
+	third := connect(c.t, inMemory(c.t))
+	_, err := c.Copy(c.ctx, arrived, third.Store)
+	failsWith(c.t, err, "is damaged")
+	equal(c.t, "a damaged artifact arrived", third.lookup("new"), nil)
+	equal(c.t, "its run arrived", get(third.Newest(c.ctx, "p"))(c.t), nil)
+}
+
+func TestLinksSurviveAMoveAndNameOnlyCommittedFiles(t *testing.T) {
+	c := connect(t, onDisk(t))
+	ref := refOf("a")
+	first, second := c.Attempt(ref), c.Attempt(ref)
+	c.part(first, "labels", "part-00000", 1)
+	parts := []File{c.part(second, "labels", "part-00000", 1).Files["labels"], c.part(second, "labels", "part-00001", 2).Files["labels"]}
+	m := get(c.Commit(c.ctx, manifestOf(ref, parts...)))(t)
+	c.save("p", Complete, 0, m)
+	matrix := runOf("sweep", Complete, 0, m, m)
+	matrix.Cases, matrix.Stages[1].Name, matrix.Stages[1].Case = make([]Case, 2), "stage0", 1
+	must(t, c.SaveRun(c.ctx, matrix, nil))
+
+	moved := filepath.Join(t.TempDir(), "moved")
+	must(t, os.Rename(c.Path(""), moved))
+	for pattern, want := range map[string]int{"latest/p/stage0/labels/*": 2, "latest/sweep/cases/*/stage0/labels/*": 4} {
+		names := get(filepath.Glob(filepath.Join(moved, pattern)))(t)
+		equal(t, pattern, len(names), want)
+		for i, name := range names {
+			equal(t, name, get(os.Stat(name))(t).Size(), parts[i%2].Bytes)
+		}
+	}
+}

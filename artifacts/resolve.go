@@ -1,0 +1,89 @@
+package artifacts
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// ErrNoSuchRun reports that a description fits no run, or several.
+var ErrNoSuchRun = errors.New("no such run")
+
+// Resolve finds one of a pipeline's runs by a description: "latest", "latest~N" for the Nth
+// complete run before it, a tag, an ID, or a start or an end that only one ID has.
+func (s *Store) Resolve(ctx context.Context, name, description string) (*Run, error) {
+	id, err := s.resolveID(ctx, name, description)
+	if err != nil {
+		return nil, err
+	}
+	run, err := s.Run(ctx, name, id)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("%w: %s has no record of %s", ErrNoSuchRun, name, id)
+	}
+	return run, err
+}
+
+func (s *Store) resolveID(ctx context.Context, name, description string) (string, error) {
+	if description == latestFolder {
+		description += "~0"
+	}
+	if count, ok := strings.CutPrefix(description, latestFolder+"~"); ok {
+		if back, err := strconv.ParseUint(count, 10, 31); err == nil {
+			return s.beforeLatest(ctx, name, int(back))
+		}
+	}
+	if isRunID(description) && checkNames(description) == nil {
+		return description, nil
+	}
+	if id, err := s.tagged(ctx, name, description); id != "" || err != nil {
+		return id, err
+	}
+	ids, err := s.RunIDs(ctx, name)
+	if err != nil {
+		return "", err
+	}
+	ids = slices.DeleteFunc(ids, func(id string) bool {
+		return !strings.HasPrefix(id, description) && !strings.HasSuffix(id, description)
+	})
+	switch len(ids) {
+	case 0:
+		return "", fmt.Errorf("%w: %s has no run or tag %q", ErrNoSuchRun, name, description)
+	case 1:
+		return ids[0], nil
+	}
+	return "", fmt.Errorf("%w: %q fits %d runs of %s", ErrNoSuchRun, description, len(ids), name)
+}
+
+func (s *Store) beforeLatest(ctx context.Context, name string, back int) (string, error) {
+	latest, err := s.LatestID(ctx, name)
+	if err == nil && latest == "" {
+		err = fmt.Errorf("%w: %s has no complete run in %s", ErrNoSuchRun, name, s.Path(""))
+	}
+	if err != nil || back == 0 {
+		return latest, err
+	}
+	ids, err := s.RunIDs(ctx, name)
+	if err != nil {
+		return "", err
+	}
+	passed := 0
+	for _, id := range ids {
+		if id >= latest {
+			continue
+		}
+		run, err := s.runIfReadable(ctx, name, id)
+		if err != nil {
+			return "", err
+		}
+		if run != nil && run.Status == Complete {
+			if passed++; passed == back {
+				return id, nil
+			}
+		}
+	}
+	return "", fmt.Errorf("%w: latest~%d needs %d complete runs, and %s has %d", ErrNoSuchRun, back, back+1, name, passed+1)
+}

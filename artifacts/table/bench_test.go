@@ -1,0 +1,78 @@
+package table_test
+
+import (
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/sieveline/sieveline/artifacts/table"
+)
+
+func column[T any](rows int, value func(i int) T) arrow.Array {
+	values := make([]T, rows)
+	for i := range values {
+		values[i] = value(i)
+	}
+	return table.Array(values)
+}
+
+// shapes returns records like those that the stages write.
+func shapes() map[string]arrow.Record {
+	const rows, wideRows = 1 << 22, 1 << 17
+	r := rand.New(rand.NewPCG(3, 3))
+	composite := make([]bool, rows)
+	for p := 2; p*p < rows; p++ {
+		for multiple := p * p; !composite[p] && multiple < rows; multiple += p {
+			composite[multiple] = true
+		}
+	}
+	n := column(rows, func(i int) uint64 { return uint64(i) })
+	prime := column(rows, func(i int) bool { return i > 1 && !composite[i] })
+	digit := func(unit int) arrow.Array { return column(rows, func(i int) uint16 { return uint16(i / unit % 170) }) }
+	score := func() arrow.Array { return column(rows, func(int) float32 { return r.Float32() * r.Float32() }) }
+	wide := func(value func(i, modulus int) int) arrow.Record {
+		names, columns := make([]string, 100), make([]arrow.Array, 100)
+		for c := range names {
+			names[c], columns[c] = fmt.Sprint("mod_", c), column(wideRows, func(i int) uint16 { return uint16(value(i, 2+5*c)) })
+		}
+		return recordOf(names, columns...)
+	}
+	return map[string]arrow.Record{
+		"labels":          recordOf([]string{"n", "is_prime"}, n, prime),
+		"sparse":          recordOf([]string{"n", "is_prime", "m", "nn", "o"}, n, prime, digit(170*170), digit(170), digit(1)),
+		"predictions":     recordOf([]string{"n", "label", "score", "probability"}, n, prime, score(), score()),
+		"moebius":         recordOf([]string{"n", "moebius"}, n, column(rows, func(int) int8 { return int8(r.IntN(3) - 1) })),
+		"residues":        wide(func(i, modulus int) int { return i % modulus }),
+		"random-residues": wide(func(_, modulus int) int { return r.IntN(modulus) }),
+	}
+}
+
+func BenchmarkTable(b *testing.B) {
+	for name, record := range shapes() {
+		file := write(b, record, table.BatchRows)
+		report := func(b *testing.B) {
+			b.ReportMetric(float64(record.NumRows())*float64(b.N)/b.Elapsed().Seconds()/1e6, "Mrows/s")
+			b.ReportMetric(8*float64(file.Size())/float64(record.NumRows()), "bits/row")
+		}
+		b.Run(name+"/write", func(b *testing.B) {
+			for b.Loop() {
+				w, err := table.NewWriter(io.Discard, record.Schema(), nil)
+				must(b, err)
+				must(b, w.Write(record))
+				must(b, w.Close())
+			}
+			report(b)
+		})
+		b.Run(name+"/scan", func(b *testing.B) {
+			for b.Loop() {
+				for _, err := range table.New(record.Schema(), []table.File{file}).Scan(b.Context(), 0, record.NumRows()) {
+					must(b, err)
+				}
+			}
+			report(b)
+		})
+	}
+}

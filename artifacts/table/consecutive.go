@@ -1,0 +1,57 @@
+package table
+
+import (
+	"bytes"
+	"encoding/binary"
+)
+
+// A page of consecutive integers, as n mostly is, has a delta encoding that depends only on its
+// first value and its length: every block of 128 has a least delta of 1 and four miniblocks of
+// no bits. Recognising it is several times faster than the general encoder and decoder.
+
+func consecutive(values []uint64) bool {
+	if len(values) == 0 || values[len(values)-1] < values[0] {
+		return false
+	}
+	want := values[0]
+	for ; len(values) >= 4; values, want = values[4:], want+4 {
+		if values[0] != want || values[1] != want+1 || values[2] != want+2 || values[3] != want+3 {
+			return false
+		}
+	}
+	for i, v := range values {
+		if v != want+uint64(i) {
+			return false
+		}
+	}
+	return true
+}
+
+var (
+	deltaPreamble    = []byte{0x80, 0x01, 4}
+	consecutiveBlock = []byte{2, 0, 0, 0, 0}
+)
+
+func encodeConsecutive(dst []byte, first uint64, count int) []byte {
+	dst = binary.AppendUvarint(append(dst, deltaPreamble...), uint64(count))
+	dst = binary.AppendVarint(dst, int64(first))
+	return append(dst, bytes.Repeat(consecutiveBlock, (count+126)/128)...)
+}
+
+// decodeConsecutive fills dst and returns true if src encodes that many consecutive integers.
+func decodeConsecutive(dst []uint64, src []byte) bool {
+	rest := bytes.TrimPrefix(src, deltaPreamble)
+	_, n := binary.Uvarint(rest)
+	first, _ := binary.Varint(rest[max(n, 0):])
+	next := uint64(first)
+	if !bytes.Equal(src, encodeConsecutive(nil, next, len(dst))) {
+		return false
+	}
+	for ; len(dst) >= 4; dst, next = dst[4:], next+4 {
+		dst[0], dst[1], dst[2], dst[3] = next, next+1, next+2, next+3
+	}
+	for i := range dst {
+		dst[i] = next + uint64(i)
+	}
+	return true
+}

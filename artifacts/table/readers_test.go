@@ -1,0 +1,53 @@
+package table_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/parquet-go/parquet-go"
+
+	"github.com/sieveline/sieveline/artifacts/table"
+	"github.com/sieveline/sieveline/internal/testenv"
+)
+
+func TestOtherReadersAgree(t *testing.T) {
+	python := testenv.Python(t, "duckdb", "polars", "pyarrow")
+	args := []string{"testdata/readers.py"}
+	for _, count := range []int{0, 1, 5000} {
+		rows, stem := sampleRows(count), filepath.Join(t.TempDir(), fmt.Sprint(count))
+		want, err := json.Marshal(rows)
+		must(t, err)
+		must(t, os.WriteFile(stem+".json", want, 0o666))
+		must(t, os.WriteFile(stem+".parquet", write(t, table.Record(rows), 1000).data, 0o666))
+		args = append(args, stem)
+	}
+	if output, err := exec.Command(python, args...).CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+}
+
+// The pages of one chunk differ here in encoding and in the width of their indices.
+func TestParquetGoReadsMixedPages(t *testing.T) {
+	type row struct {
+		N     uint64 `parquet:"n"`
+		Index int16  `parquet:"index"`
+	}
+	rows := make([]row, 3*table.BatchRows+5)
+	for i := range rows {
+		rows[i] = row{uint64(i), int16(i % 9)}
+		if i/table.BatchRows == 1 {
+			rows[i] = row{uint64(i) * 0x9e3779b97f4a7c15, int16(i)}
+		}
+	}
+	name := filepath.Join(t.TempDir(), "mixed.parquet")
+	must(t, os.WriteFile(name, write(t, table.Record(rows), 1000).data, 0o666))
+	got, err := parquet.ReadFile[row](name)
+	if must(t, err); !slices.Equal(got, rows) {
+		t.Error("parquet-go reads other rows")
+	}
+}
