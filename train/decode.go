@@ -1,0 +1,101 @@
+package train
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/sieveline/sieveline/train/graph"
+	"github.com/sieveline/sieveline/train/nets"
+	"github.com/sieveline/sieveline/train/ops"
+)
+
+// decoder writes a Generator's answers. It encodes each row once.
+//
+// The decoder scores a whole guess at a time. A token's logits depend only on the tokens before it, so
+// the guess is right up to its first token that is not the likeliest, and correcting that one makes
+// progress. The first guess is the label, whose probability is wanted anyway: it changes the number of
+// passes, and never the answer.
+type decoder struct {
+	nets.Output
+	encoder  *graph.Program
+	features *ops.Tensor
+	writer   boundStage
+}
+
+func (m *Model) planDecoding(net nets.Generator) func(*Predictor, ops.Backend) {
+	b, rows := m.layout.NewBuilder(), shardSize(m.layout)
+	features := b.Features(rows)
+	encoded := net.Encode(b, features)
+	encoder := b.Compile(encoded...)
+
+	b = m.layout.NewBuilder()
+	memory := make([]graph.Node, len(encoded))
+	for i, node := range encoded {
+		memory[i] = b.Floats(fmt.Sprint("memory ", i), graph.ShapeOf(node))
+	}
+	writer := stage{in: b.Previous(rows)}
+	writer.out = net.Decode(b, memory, writer.in)
+	writer.plan = b.Compile(writer.out)
+
+	return func(p *Predictor, backend ops.Backend) {
+		d := &decoder{Output: m.layout.Task.Output, encoder: encoder.Bind(backend, m.weights), writer: writer.bind(backend, m.weights)}
+		d.features = d.encoder.Tensor(features)
+		for i, node := range encoded {
+			d.writer.Tensor(memory[i]).Floats = d.encoder.Tensor(node).Floats
+		}
+		p.decoder = d
+	}
+}
+
+func (d *decoder) decode(features, labels, answers []int32, probabilities []float64) {
+	copy(answers, labels)
+	for len(probabilities) > 0 {
+		rows := min(d.features.Rows, len(probabilities))
+		guesses := answers[:rows*d.Length]
+		features = features[copy(d.features.Ints, features):]
+		d.encoder.Forward()
+		d.score(guesses)
+		for row := range rows {
+			probabilities[row] = d.probability(row, guesses[row*d.Length:][:d.Length])
+		}
+		for d.correct(guesses) {
+			d.score(guesses)
+		}
+		answers, probabilities = answers[len(guesses):], probabilities[rows:]
+	}
+}
+
+func (d *decoder) score(guesses []int32) {
+	for at := 0; at < len(guesses); at += d.Length {
+		shiftRight(d.writer.in.Ints[at:], guesses[at:at+d.Length], d.End)
+	}
+	d.writer.Forward()
+}
+
+func (d *decoder) probability(row int, sequence []int32) float64 {
+	var logarithm float64
+	for i, token := range sequence[:sequenceLength(sequence, d.End)] {
+		logits := d.writer.out.Row(row*d.Length + i)
+		logarithm += float64(logits[token]) - ops.LogSumExp(logits)
+	}
+	return math.Exp(logarithm)
+}
+
+// correct replaces every token by the likeliest one, and reports whether the guesses need another pass.
+func (d *decoder) correct(guesses []int32) (again bool) {
+	for at := 0; at < len(guesses); at += d.Length {
+		guess, changed, ended := guesses[at:at+d.Length], false, false
+		for i := range guess {
+			token := d.End
+			if !ended {
+				logits := d.writer.out.Row(at + i)
+				token = int32(max(slices.Index(logits, slices.Max(logits)), 0))
+				again = again || changed
+			}
+			changed, ended = changed || token != guess[i], token == d.End
+			guess[i] = token
+		}
+	}
+	return again
+}

@@ -1,0 +1,138 @@
+package train
+
+import (
+	"context"
+	"math/big"
+	"testing"
+
+	"github.com/sieveline/sieveline/train/nets"
+)
+
+// rows is a source that computes each row from its number.
+type rows struct {
+	task  nets.Task
+	count int64
+	row   func(i int64, features, labels []int32)
+}
+
+func (r rows) Rows() int64 { return r.count }
+
+func (r rows) Load(_ context.Context, lo, hi int64, features, labels []int32) error {
+	columns, width := int64(r.task.Input.Columns()), int64(r.task.Output.Labels())
+	for i := range hi - lo {
+		r.row(lo+i, features[i*columns:][:columns], labels[i*width:][:width])
+	}
+	return nil
+}
+
+func (r rows) slice(lo, hi int64) (features, labels []int32) {
+	features = make([]int32, int(hi-lo)*r.task.Input.Columns())
+	labels = make([]int32, int(hi-lo)*r.task.Output.Labels())
+	r.Load(context.Background(), lo, hi, features, labels)
+	return features, labels
+}
+
+// randomRows has uniform features and labels.
+func randomRows(task nets.Task, count int64) rows {
+	return rows{task, count, func(i int64, features, labels []int32) {
+		k := key(7).with(int(i))
+		for c := range features {
+			features[c] = int32(k.with(c).below(task.Input.Values[c]))
+		}
+		for c := range labels {
+			labels[c] = int32(k.with(-2 - c).below(task.Output.Classes))
+		}
+	}}
+}
+
+func taskOf(encoding string, values []int, classes int) nets.Task {
+	return nets.Task{Input: nets.Input{Encoding: encoding, Values: values}, Output: nets.Output{Classes: classes}}
+}
+
+func sequenceTask(values []int, classes, length int) nets.Task {
+	task := taskOf("tokens", values, classes)
+	task.Output.Length, task.Output.End = length, int32(classes-1)
+	return task
+}
+
+// sparsePrimes labels each integer from 0 with its primality.
+func sparsePrimes(m, n, o int, count int64) rows {
+	composite := make([]bool, count)
+	for p := int64(2); p*p < count; p++ {
+		for multiple := p * p; !composite[p] && multiple < count; multiple += p {
+			composite[multiple] = true
+		}
+	}
+	return rows{taskOf(nets.Sparse, []int{m, n, o}, 2), count, func(i int64, features, labels []int32) {
+		features[0], features[1], features[2] = int32(int(i)/(n*o)), int32(int(i)/o%n), int32(int(i)%o)
+		if labels[0] = 0; i > 1 && !composite[i] {
+			labels[0] = 1
+		}
+	}}
+}
+
+func firstPrimes(count int) (primes []int) {
+	for n := 2; len(primes) < count; n++ {
+		if big.NewInt(int64(n)).ProbablyPrime(0) {
+			primes = append(primes, n)
+		}
+	}
+	return primes
+}
+
+func defaults(kind string) nets.Config {
+	network, _ := nets.New(kind)
+	return network
+}
+
+// newJob has the network's own recipe, and runs on the CPU.
+func newJob(t testing.TB, network nets.Config, data rows) Job {
+	t.Helper()
+	return Job{Network: network, Task: data.task, Recipe: network.Recipe(), Data: data, Seed: 1, Device: must(OpenDevice(CPU))(t)}
+}
+
+// must unwraps a result that should have no error.
+func must[T any](value T, err error) func(testing.TB) T {
+	return func(t testing.TB) T {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return value
+	}
+}
+
+func fit(t testing.TB, job Job) *Result {
+	t.Helper()
+	return must(Fit(t.Context(), job))(t)
+}
+
+func modelOf(t testing.TB, job Job, weights []Tensor) *Model {
+	t.Helper()
+	return must(NewModel(job.Network, job.Task, weights, job.Device))(t)
+}
+
+func initialWeights(t testing.TB, job Job) []Tensor {
+	t.Helper()
+	layout := must(nets.NewLayout(job.Network, job.Task))(t)
+	return layout.Export(layout.Initial(job.Seed))
+}
+
+func logitsOf(t testing.TB, p *Predictor, features []int32) []float32 {
+	t.Helper()
+	task := p.model.layout.Task
+	logits := make([]float32, len(features)/task.Input.Columns()*task.Output.Logits())
+	if err := p.Logits(features, logits); err != nil {
+		t.Fatal(err)
+	}
+	return logits
+}
+
+func decoded(t testing.TB, p *Predictor, features, labels []int32) (answers []int32, probabilities []float64) {
+	t.Helper()
+	answers, probabilities = make([]int32, len(labels)), make([]float64, len(labels)/p.model.layout.Task.Output.Length)
+	if err := p.Decode(features, labels, answers, probabilities); err != nil {
+		t.Fatal(err)
+	}
+	return answers, probabilities
+}

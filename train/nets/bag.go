@@ -1,0 +1,38 @@
+package nets
+
+import (
+	"fmt"
+
+	"github.com/sieveline/sieveline/train/graph"
+	"github.com/sieveline/sieveline/train/ops"
+)
+
+// ResidueBag sums one embedding of each residue, then applies a small perceptron. All moduli share the
+// table, so "some residue is 0" is learned once for all of them.
+type ResidueBag struct {
+	Width  int `json:"width" min:"1" max:"4096" doc:"Width of a residue's embedding."`
+	Hidden int `json:"hidden" min:"1" max:"16384" doc:"Width of each hidden layer."`
+	Layers int `json:"layers" min:"1" max:"48" doc:"Hidden layers."`
+}
+
+func newResidueBag() Config { return &ResidueBag{Width: 16, Hidden: 32, Layers: 1} }
+
+// Recipe implements Config.
+func (*ResidueBag) Recipe() Recipe { return shortAdamW(3e-3, 512, 500) }
+
+func (*ResidueBag) fits(t Task) error {
+	if t.Input.Encoding != "residues" {
+		return fmt.Errorf("this network forgets which column a value came from, which suits only residues, and the input's encoding is %s; "+
+			"encode with residues, or use the transformer or mlp network", t.Input.Encoding)
+	}
+	return nil
+}
+
+// Logits implements Classifier.
+func (n *ResidueBag) Logits(b *Builder, residues graph.Node) graph.Node {
+	x := b.norm("mlp.0", b.embed("table", residues, b.Input.Columns(), n.Width, normal(0.02)))
+	for i := range n.Layers {
+		x = b.linear(fmt.Sprint("mlp.", 2*i+1), ops.Linear{ReLU: true, Gated: true, Gate: i > 0}, x, n.Hidden)
+	}
+	return b.linear(fmt.Sprint("mlp.", 2*n.Layers+1), ops.Linear{Gate: true}, x, b.Output.Logits())
+}

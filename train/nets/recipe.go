@@ -1,0 +1,45 @@
+package nets
+
+// Recipe is how a network is trained.
+type Recipe struct {
+	Optimizer Optimizer
+	// Batch counts rows a step. It is rounded to whole windows.
+	Batch int
+	// Steps is the length of training. If it is 0, Epochs is.
+	Steps, Epochs int
+	// Resample is the share of the training rows that an epoch draws afresh, above 0 and at most 1.
+	Resample float64
+}
+
+// Optimizer is an update rule with its schedule.
+type Optimizer struct {
+	Kind        string  `json:"kind" oneof:"sgd adamw" doc:"The update rule."`
+	Rate        float64 `json:"rate" min:"0" max:"1000" doc:"The learning rate at its peak."`
+	Decay       string  `json:"decay" oneof:"plateau linear inverse-sqrt constant" doc:"How the rate falls after the warm-up."`
+	Warmup      int     `json:"warmup" min:"0" doc:"Steps over which the rate rises to its peak."`
+	Patience    int     `json:"patience" min:"1" doc:"Under plateau decay, the rate halves when the mean loss of this many steps has improved by less than 1%."`
+	Clip        float64 `json:"clip" min:"0" doc:"The largest norm of a step's gradient, or 0 for no clipping."`
+	WeightDecay float64 `json:"weight_decay" min:"0" max:"1000" doc:"Each step shrinks the weights by this times the rate."`
+}
+
+// The values of Optimizer.Kind.
+const (
+	SGD   = "sgd"
+	AdamW = "adamw"
+)
+
+// The values of Optimizer.Decay.
+const (
+	Plateau     = "plateau"
+	Linear      = "linear"
+	InverseSqrt = "inverse-sqrt"
+	Constant    = "constant"
+)
+
+// shortAdamW is the recipe that the small networks share.
+func shortAdamW(rate float64, batch, steps int) Recipe {
+	return Recipe{
+		Optimizer: Optimizer{Kind: AdamW, Rate: rate, Decay: Linear, Warmup: 100, Patience: 500, WeightDecay: 0.01},
+		Batch:     batch, Steps: steps, Resample: 1,
+	}
+}

@@ -1,0 +1,149 @@
+package nets
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/sieveline/sieveline/train/graph"
+	"github.com/sieveline/sieveline/train/ops"
+)
+
+// ResNetTransformer is the network of arXiv 2402.03363: a ResNet over each integer's one-hot image,
+// then an encoder-decoder Transformer over a window of consecutive integers.
+//
+// The image's channel is o, because m takes values in testing that training never saw. The ResNet has
+// no bias or normaliser, so it maps zero to zero, and only a patch around the single 1 is computed.
+type ResNetTransformer struct {
+	Window        int   `json:"window" min:"1" max:"1024" doc:"Consecutive integers in one example. A window of 1 drops the Transformer."`
+	Channels      []int `json:"channels" doc:"Channels of each stage of the ResNet. Every stage after the first halves the image."`
+	Blocks        int   `json:"blocks" min:"1" max:"8" doc:"Residual blocks in each stage of the ResNet."`
+	Width         int   `json:"width" min:"1" max:"4096" doc:"Width of the Transformer."`
+	Heads         int   `json:"heads" min:"1" max:"256" doc:"Attention heads, which must divide the width."`
+	EncoderLayers int   `json:"encoder_layers" min:"0" max:"48" doc:"Layers of the encoder."`
+	DecoderLayers int   `json:"decoder_layers" min:"0" max:"48" doc:"Layers of the decoder."`
+	Expansion     int   `json:"expansion" min:"1" max:"16" doc:"Width of each feed-forward layer, as a multiple of the width."`
+}
+
+const (
+	maxStages   = 6
+	maxChannels = 2048
+)
+
+func newResNetTransformer() Config {
+	return &ResNetTransformer{
+		Window: 15, Channels: []int{16, 32}, Blocks: 1, Width: 32, Heads: 4, EncoderLayers: 1, DecoderLayers: 1, Expansion: 4,
+	}
+}
+
+// Recipe implements Config. Tighter clipping would cancel the class weight, since windows with primes
+// have the large gradients.
+func (*ResNetTransformer) Recipe() Recipe {
+	return Recipe{
+		Optimizer: Optimizer{Kind: SGD, Rate: 0.01, Decay: Plateau, Patience: 3333, Clip: 20},
+		Batch:     15, Epochs: 3, Resample: 0.05,
+	}
+}
+
+func (n *ResNetTransformer) fits(t Task) error {
+	if t.Input.Encoding != Sparse || t.Input.Columns() != 3 {
+		return fmt.Errorf("this network reads the sparse encoding of one integer, and the input has %d columns of the %s encoding; "+
+			"encode with sparse, or use the transformer or mlp network", t.Input.Columns(), t.Input.Encoding)
+	}
+	if len(n.Channels) < 1 || len(n.Channels) > maxStages || slices.Min(n.Channels) < 1 || slices.Max(n.Channels) > maxChannels {
+		return fmt.Errorf("channels must list 1 to %d stages, each of 1 to %d channels", maxStages, maxChannels)
+	}
+	return checkHeads(n.Width, n.Heads)
+}
+
+// Length implements Windowed.
+func (n *ResNetTransformer) Length() int { return n.Window }
+
+func stemFor(in Input) ops.PatchStem {
+	return ops.PatchStem{Height: in.Values[0], Width: in.Values[1], Kernel: 7, Stride: 2}
+}
+
+// eachBlock visits the residual blocks in order.
+func (n *ResNetTransformer) eachBlock(visit func(name string, channels, stride int)) {
+	for i := range len(n.Channels) * n.Blocks {
+		stride := 1
+		if i > 0 && i%n.Blocks == 0 {
+			stride = 2
+		}
+		visit(fmt.Sprint("resnet.blocks.", i), n.Channels[i/n.Blocks], stride)
+	}
+}
+
+// featureMap is the stored patch of each integer's feature map.
+type featureMap struct {
+	ops.Patch
+	values graph.Node
+}
+
+// Embed implements Windowed.
+func (n *ResNetTransformer) Embed(b *Builder, points graph.Node) graph.Node {
+	conv := func(name string, op ops.PatchConv, x featureMap, channels int, gain float64, residual ...graph.Node) featureMap {
+		op.In = x.Patch
+		he := normal(gain * math.Sqrt(2/float64(widthOf(x.values)*op.Kernel*op.Kernel)))
+		in := []graph.Node{points, x.values, b.weight(name, he, channels, widthOf(x.values), op.Kernel, op.Kernel)}
+		return featureMap{op.Out(), b.apply(op, append(in, residual...)...)}
+	}
+	stem, depth := stemFor(b.Input), b.Input.Values[2]
+	small := normal(1 / math.Sqrt(float64(3*depth*stem.Kernel*stem.Kernel)))
+	x := featureMap{stem.Out(), b.apply(stem, points, b.lookup(2, "resnet.stem", small, n.Channels[0], depth, stem.Kernel, stem.Kernel))}
+	n.eachBlock(func(name string, channels, stride int) {
+		y := conv(name+".conv1", ops.PatchConv{Kernel: 3, Stride: stride, ReLU: true}, x, channels, 1)
+		if stride > 1 {
+			x = conv(name+".shortcut", ops.PatchConv{Kernel: 1, Stride: stride}, x, channels, 1)
+		}
+		x = conv(name+".conv2", ops.PatchConv{Kernel: 3, Stride: 1, ReLU: true, Residual: x.Patch}, y, channels, 0.5, x.values)
+	})
+	return b.norm("features_norm", b.apply(ops.Pool{Group: x.Cells(), Scale: 1}, x.values))
+}
+
+// Classify implements Windowed.
+func (n *ResNetTransformer) Classify(b *Builder, x graph.Node) graph.Node {
+	if n.Window > 1 {
+		x = n.transform(b, x)
+	}
+	return b.linear("head", ops.Linear{}, x, b.Output.Logits())
+}
+
+func (n *ResNetTransformer) transform(b *Builder, x graph.Node) graph.Node {
+	if widthOf(x) != n.Width {
+		x = b.linear("projection", ops.Linear{}, x, n.Width)
+	}
+	x = b.apply(ops.AddRows{Period: n.Window}, x, b.table("position", n.Window, n.Width, normal(0.02)))
+	t, encoded := blocks{b, n.Heads, n.Expansion, n.Window}, x
+	for i := range n.EncoderLayers {
+		encoded = t.encoderLayer(fmt.Sprint("encoder.", i), encoded)
+	}
+	memory := b.norm("memory_norm", encoded)
+	if n.DecoderLayers == 0 {
+		return memory
+	}
+	for i := range n.DecoderLayers {
+		name := fmt.Sprint("decoder.", i)
+		x = t.decoderLayer(name, x, t.keysAndValues(name, memory), n.Window, false)
+	}
+	return b.norm("output_norm", x)
+}
+
+// Symmetries implements Windowed. Moving the point by the ResNet's whole stride moves every feature map
+// by whole cells, which the final sum cannot see unless a border cuts off some patch.
+func (n *ResNetTransformer) Symmetries(in Input) []Symmetry {
+	patches := []ops.Patch{stemFor(in).Out()}
+	n.eachBlock(func(_ string, _, stride int) {
+		// A block's last patch reaches furthest among those on its grid.
+		patches = append(patches, patches[len(patches)-1].Convolved(3, stride).Convolved(3, 1))
+	})
+	symmetries := make([]Symmetry, in.Columns())
+	for axis := range 2 {
+		lo, hi := 0, in.Values[axis]
+		for _, p := range patches {
+			lo, hi = max(lo, p.Before), min(hi, p.Extent[axis]<<p.Halvings-p.After)
+		}
+		symmetries[axis] = Symmetry{Lo: int32(lo), Hi: int32(hi), Period: 1 << len(n.Channels)}
+	}
+	return symmetries
+}

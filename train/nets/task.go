@@ -1,0 +1,98 @@
+package nets
+
+import (
+	"errors"
+	"fmt"
+)
+
+// Task describes what goes into a network and what should come out.
+type Task struct {
+	Input  Input  `json:"input"`
+	Output Output `json:"output"`
+}
+
+// Sparse is the name of the encoding whose three columns are the indices m, n and o.
+const Sparse = "sparse"
+
+// Input describes a row of features.
+type Input struct {
+	// Encoding names the encoding: Sparse, or any other such as "residues", "digits" or "tokens".
+	Encoding string `json:"encoding"`
+	// Values gives the number of values of each column, which run from 0. For Sparse it is M, N and O.
+	// Tokens over one vocabulary have that vocabulary's size in every column.
+	Values []int `json:"values"`
+}
+
+// Columns is the number of features in a row.
+func (in Input) Columns() int { return len(in.Values) }
+
+// Output describes a row's label: a class, or a sequence of tokens.
+type Output struct {
+	// Classes is the number of classes, or the size of a sequence's vocabulary with its end token.
+	Classes int `json:"classes"`
+	// Length is 0 for a class. A sequence has Length tokens, and those after the first End do not count.
+	Length int   `json:"length,omitempty"`
+	End    int32 `json:"end,omitempty"`
+}
+
+// Labels is the number of values in one row's label.
+func (out Output) Labels() int { return max(out.Length, 1) }
+
+// Logits is the number of logits for each label value. Two classes have one, that of class 1.
+func (out Output) Logits() int {
+	if out.Classes == 2 && out.Length == 0 {
+		return 1
+	}
+	return out.Classes
+}
+
+// Limits on size, beyond which Check refuses a network.
+const (
+	MaxColumns     = 4096
+	MaxValues      = 1 << 30
+	MaxClasses     = 1 << 16
+	MaxLength      = 512
+	MaxParameters  = 1 << 28
+	MaxActivations = 1 << 28 // floats that one example computes
+)
+
+func (t Task) check() error {
+	switch out := t.Output; {
+	case t.Input.Columns() == 0 || t.Input.Columns() > MaxColumns:
+		return fmt.Errorf("the input has %d feature columns, and a network takes 1 to %d", t.Input.Columns(), MaxColumns)
+	case out.Classes < 2 || out.Classes > MaxClasses:
+		return fmt.Errorf("the target has %d classes or tokens, and a network takes 2 to %d", out.Classes, MaxClasses)
+	case out.Length > MaxLength:
+		return fmt.Errorf("the target has up to %d tokens, above the limit of %d; write it in a larger base", out.Length, MaxLength)
+	}
+	for column, values := range t.Input.Values {
+		if values < 1 || values > MaxValues {
+			return fmt.Errorf("feature column %d takes %d values, and a network takes 1 to %d", column, values, MaxValues)
+		}
+	}
+	return nil
+}
+
+// Check says why a network cannot be built for a task, if it cannot.
+func Check(c Config, t Task) error {
+	_, err := NewLayout(c, t)
+	return err
+}
+
+func checkOutput(c Config, out Output) error {
+	_, writes := c.(Generator)
+	switch {
+	case writes && out.Length == 0:
+		return errors.New("this network writes a sequence of tokens, and the target is a class; use the transformer network")
+	case !writes && out.Length > 0:
+		return errors.New("this network picks a class, and the target is a sequence of tokens; use the seq2seq network")
+	}
+	return nil
+}
+
+func checkHeads(width, heads int) error {
+	if width%heads != 0 {
+		return fmt.Errorf("width %d does not divide into %d heads; make the width a multiple of the heads", width, heads)
+	}
+	return nil
+}

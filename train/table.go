@@ -1,0 +1,175 @@
+package train
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/sieveline/sieveline/train/nets"
+	"github.com/sieveline/sieveline/train/ops"
+)
+
+// table holds training rows in memory, in the narrowest integers that fit.
+type table struct {
+	task             nets.Task
+	features, labels integers
+}
+
+func newTable(task nets.Task, rows int) *table {
+	return &table{
+		task:     task,
+		features: newIntegers(rows*task.Input.Columns(), slices.Max(task.Input.Values)),
+		labels:   newIntegers(rows*task.Output.Labels(), task.Output.Classes),
+	}
+}
+
+func rowBytes(t nets.Task) int64 {
+	return int64(t.Input.Columns()*bytesFor(slices.Max(t.Input.Values)) + t.Output.Labels()*bytesFor(t.Output.Classes))
+}
+
+// load copies rows lo to hi of a source into the table, from its row at onward.
+func (t *table) load(ctx context.Context, source Source, lo, hi int64, at int) error {
+	const chunkValues = 1 << 19
+	columns, labelsPerRow := t.task.Input.Columns(), t.task.Output.Labels()
+	chunk := int(min(hi-lo, int64(chunkValues/(columns+labelsPerRow))))
+	features, labels := make([]int32, chunk*columns), make([]int32, chunk*labelsPerRow)
+	for lo < hi {
+		rows := int(min(hi-lo, int64(chunk)))
+		features, labels = features[:rows*columns], labels[:rows*labelsPerRow]
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if err := source.Load(ctx, lo, lo+int64(rows), features, labels); err != nil {
+			return err
+		}
+		if err := checkRows(t.task, lo, features, labels); err != nil {
+			return err
+		}
+		t.features.put(at*columns, features)
+		t.labels.put(at*labelsPerRow, labels)
+		lo, at = lo+int64(rows), at+rows
+	}
+	return nil
+}
+
+// checkRows keeps values that would index outside a network's tables away from the kernels.
+func checkRows(task nets.Task, first int64, features, labels []int32) error {
+	values := task.Input.Values
+	for row := first; len(features) > 0; row, features = row+1, features[len(values):] {
+		for column, v := range features[:len(values)] {
+			if uint(v) >= uint(values[column]) {
+				return fmt.Errorf("row %d has the value %d in feature column %d, which takes 0 to %d", row, v, column, values[column]-1)
+			}
+		}
+	}
+	for i, v := range labels {
+		if uint(v) >= uint(task.Output.Classes) {
+			return fmt.Errorf("row %d has the label %d, and labels run from 0 to %d", first+int64(i/task.Output.Labels()), v, task.Output.Classes-1)
+		}
+	}
+	return nil
+}
+
+// batch is the examples of one step, each given by its first row in a table.
+type batch struct {
+	*table
+	starts []int
+	window int
+}
+
+// part is the examples from lo up to hi, or as many of them as there are.
+func (b batch) part(lo, hi int) batch {
+	b.starts = b.starts[min(lo, len(b.starts)):min(hi, len(b.starts))]
+	return b
+}
+
+// gatherFeatures writes the examples' features, and zeroes any room that is left.
+func (b batch) gatherFeatures(features []int32) {
+	columns := b.task.Input.Columns()
+	gather(features, b.features, b.starts, b.window, columns)
+	clear(features[len(b.starts)*b.window*columns:])
+}
+
+// gatherLabels writes the examples' labels, and for sequences the token before each. It marks padding as
+// ignored, and returns the number of labels that count.
+func (b batch) gatherLabels(labels, previous []int32) (count int) {
+	out := b.task.Output
+	gather(labels, b.labels, b.starts, b.window, out.Labels())
+	count = len(b.starts) * b.window * out.Labels()
+	ignore(labels[count:])
+	for at, end := 0, count; out.Length > 0 && at < end; at += out.Length {
+		sequence := labels[at : at+out.Length]
+		shiftRight(previous[at:], sequence, out.End)
+		padding := sequence[sequenceLength(sequence, out.End):]
+		ignore(padding)
+		count -= len(padding)
+	}
+	return count
+}
+
+func gather(dst []int32, from integers, starts []int, window, columns int) {
+	for i, start := range starts {
+		from.get(start*columns, dst[i*window*columns:][:window*columns])
+	}
+}
+
+func ignore(labels []int32) {
+	for i := range labels {
+		labels[i] = ops.Ignored
+	}
+}
+
+// shiftRight writes the token before each one of a sequence. The end token stands before the first.
+func shiftRight(previous, sequence []int32, end int32) {
+	previous[0] = end
+	copy(previous[1:len(sequence)], sequence)
+}
+
+// sequenceLength counts the tokens up to the first end token, inclusive.
+func sequenceLength(sequence []int32, end int32) int {
+	if at := slices.Index(sequence, end); at >= 0 {
+		return at + 1
+	}
+	return len(sequence)
+}
+
+// integers is an array of non-negative integers of some width.
+type integers interface {
+	put(at int, values []int32)
+	get(at int, values []int32)
+}
+
+func bytesFor(values int) int {
+	switch {
+	case values <= 1<<8:
+		return 1
+	case values <= 1<<16:
+		return 2
+	}
+	return 4
+}
+
+func newIntegers(size, values int) integers {
+	switch bytesFor(values) {
+	case 1:
+		return make(narrow[uint8], size)
+	case 2:
+		return make(narrow[uint16], size)
+	}
+	return make(narrow[int32], size)
+}
+
+type narrow[T uint8 | uint16 | int32] []T
+
+func (n narrow[T]) put(at int, values []int32) {
+	n = n[at:][:len(values)]
+	for i, v := range values {
+		n[i] = T(v)
+	}
+}
+
+func (n narrow[T]) get(at int, values []int32) {
+	for i, v := range n[at:][:len(values)] {
+		values[i] = int32(v)
+	}
+}

@@ -1,0 +1,79 @@
+"""Runs the PyTorch twins of the networks on weights and batches from standard input, and prints what they compute."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+sys.dont_write_bytecode = True
+sys.path.insert(0, str(Path(__file__).parents[2] / "bench" / "peers"))
+import models  # noqa: E402
+
+Case = dict[str, Any]
+
+
+class MLP(nn.Module):
+    def __init__(self, values: list[int], logits: int) -> None:
+        super().__init__()
+        self.values = values
+        self.mlp = nn.Sequential(
+            nn.Linear(sum(values), 64), nn.ReLU(), nn.Linear(64, 64), nn.ReLU(), nn.Linear(64, logits)
+        )
+
+    def forward(self, features: Tensor) -> Tensor:
+        one_hot = torch.cat([F.one_hot(features[:, i], n) for i, n in enumerate(self.values)], 1)
+        logits: Tensor = self.mlp(one_hot.float())
+        return logits
+
+
+def twin(case: Case) -> nn.Module:
+    if case["Kind"] == "mlp":
+        return MLP(case["Task"]["input"]["values"], case["Task"]["output"]["classes"])
+    kinds: dict[str, type[nn.Module]] = {
+        "resnet-transformer": models.PrimeClassifier,
+        "residue-bag": models.ResidueBag,
+        "transformer": models.ResidueTransformer,
+        "seq2seq": models.Seq2Seq,
+    }
+    return kinds[case["Kind"]]()
+
+
+def logits_and_loss(case: Case, model: nn.Module, batch: Case) -> tuple[Tensor, Tensor]:
+    features = torch.tensor(batch["Features"]).reshape(-1, len(case["Task"]["input"]["values"]))
+    labels = torch.tensor(batch["Labels"])
+    if case["Kind"] == "resnet-transformer":
+        features = (features @ torch.tensor([models.SIDE**2, models.SIDE, 1])).reshape(-1, 15)
+    if case["Kind"] == "seq2seq":
+        features = torch.cat([features, torch.tensor(batch["Previous"]).reshape(len(features), -1)], 1)
+    logits = model(features).reshape(len(labels), -1)
+    weights = torch.tensor(case["ClassWeights"] or [1] * case["Task"]["output"]["classes"]).float()
+    if logits.shape[1] == 1:
+        return logits, F.binary_cross_entropy_with_logits(logits[:, 0], labels.float(), weights[labels])
+    return logits, F.cross_entropy(logits, labels, weights, ignore_index=-1, reduction="sum") / (labels >= 0).sum()
+
+
+def run(case: Case) -> Case:
+    model, settings = twin(case), case["Optimizer"]
+    weights = {t["Name"]: torch.from_file(t["Path"], size=t["Size"]).reshape(t["Shape"]) for t in case["Weights"]}
+    model.load_state_dict(weights | dict(model.named_buffers()))
+    rule = torch.optim.SGD if settings["kind"] == "sgd" else torch.optim.AdamW
+    optimiser = rule(model.parameters(), lr=settings["rate"], weight_decay=settings["weight_decay"])
+    outputs, losses = [], []
+    for batch in case["Batches"]:
+        logits, loss = logits_and_loss(case, model, batch)
+        outputs.append(logits.flatten().tolist())
+        losses.append(loss.item())
+        optimiser.zero_grad()
+        torch.autograd.backward(loss)
+        if settings["clip"]:
+            nn.utils.clip_grad_norm_(model.parameters(), settings["clip"])
+        optimiser.step()
+    return {"Logits": outputs[0], "Losses": losses}
+
+
+torch.set_num_threads(1)
+json.dump([run(case) for case in json.load(sys.stdin)], sys.stdout)

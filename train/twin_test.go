@@ -1,0 +1,144 @@
+package train
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/json"
+	"math"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/sieveline/sieveline/internal/testenv"
+	"github.com/sieveline/sieveline/train/nets"
+	"github.com/sieveline/sieveline/train/ops"
+)
+
+// twinCase is what testdata/twin.py reads.
+type twinCase struct {
+	Kind         string
+	Task         nets.Task
+	Optimizer    nets.Optimizer
+	ClassWeights []float64
+	Weights      []twinTensor
+	Batches      []twinBatch
+}
+
+type twinTensor struct {
+	Name, Path string
+	Shape      []int
+	Size       int
+}
+
+type twinBatch struct{ Features, Labels, Previous []int32 }
+
+type twinResult struct{ Logits, Losses []float64 }
+
+func TestNetworksMatchTheirPyTorchTwins(t *testing.T) {
+	python := testenv.Python(t, "torch")
+	var cases []twinCase
+	var ours []twinResult
+	for _, c := range []struct {
+		kind         string
+		data         rows
+		batch        int
+		classWeights []float64
+	}{
+		{"resnet-transformer", sparsePrimes(150, 150, 150, 150*150*150), 15, []float64{1, 20}},
+		{"resnet-transformer", sparsePrimes(150, 150, 150, 150*150*150), 7 * 15, []float64{1, 20}},
+		{"residue-bag", randomRows(taskOf("residues", firstPrimes(100), 2), 1e4), 301, []float64{1, 20}},
+		{"transformer", randomRows(taskOf("residues", firstPrimes(100), 3), 1e3), 7, nil},
+		{"mlp", randomRows(taskOf("digits", []int{10, 3, 7}, 4), 1e3), 50, []float64{1, 2, 0.5, 3}},
+		{"seq2seq", shortAnswers(sequenceTask(slices.Repeat([]int{1100}, 401), 1100, 3), 100), 1, nil},
+	} {
+		job := newJob(t, defaults(c.kind), c.data)
+		job.Recipe.Batch, job.Recipe.Steps, job.ClassWeights = c.batch, 10, c.classWeights
+		job.Recipe.Optimizer.Warmup, job.Recipe.Optimizer.Decay = 0, nets.Constant
+		question, answer := runOurs(t, c.kind, job)
+		cases, ours = append(cases, question), append(ours, answer)
+	}
+
+	command := exec.CommandContext(t.Context(), python, filepath.Join("testdata", "twin.py"))
+	command.Stdin, command.Stderr = bytes.NewReader(must(json.Marshal(cases))(t)), os.Stderr
+	var theirs []twinResult
+	if err := json.Unmarshal(must(command.Output())(t), &theirs); err != nil {
+		t.Fatal(err)
+	}
+	near := func(a, b float64) bool { return math.Abs(a-b) <= 1e-4 }
+	for i, c := range cases {
+		if c.Task.Output.Length > 0 {
+			theirs[i].Logits = []float64{logProbability(theirs[i].Logits, c.Batches[0].Labels)}
+		}
+		if !slices.EqualFunc(ours[i].Logits, theirs[i].Logits, near) {
+			t.Errorf("%s: outputs %v, PyTorch has %v", c.Kind, ours[i].Logits, theirs[i].Logits)
+		}
+		if !slices.EqualFunc(ours[i].Losses, theirs[i].Losses, near) {
+			t.Errorf("%s: losses %v, PyTorch has %v", c.Kind, ours[i].Losses, theirs[i].Losses)
+		}
+	}
+}
+
+// shortAnswers is random rows of which every other one has an answer that ends early.
+func shortAnswers(task nets.Task, count int64) rows {
+	return rows{task, count, func(i int64, features, labels []int32) {
+		if randomRows(task, count).row(i, features, labels); i%2 == 0 {
+			labels[1] = task.Output.End
+		}
+	}}
+}
+
+func logProbability(logits []float64, labels []int32) (sum float64) {
+	classes := len(logits) / len(labels)
+	for i, label := range labels {
+		var total float64
+		for _, logit := range logits[i*classes:][:classes] {
+			total += math.Exp(logit)
+		}
+		if label != ops.Ignored {
+			sum += logits[i*classes+int(label)] - math.Log(total)
+		}
+	}
+	return sum
+}
+
+// runOurs trains a job, and returns its weights and batches with its first outputs and its losses.
+func runOurs(t *testing.T, kind string, job Job) (twinCase, twinResult) {
+	c, result := twinCase{Kind: kind, Task: job.Task, Optimizer: job.Recipe.Optimizer, ClassWeights: job.ClassWeights}, twinResult{}
+	weights, folder := initialWeights(t, job), t.TempDir()
+	for _, w := range weights {
+		path := filepath.Join(folder, w.Name)
+		if err := os.WriteFile(path, must(binary.Append(nil, binary.NativeEndian, w.Values))(t), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		c.Weights = append(c.Weights, twinTensor{w.Name, path, w.Shape, len(w.Values)})
+	}
+	sampler := must(newTrainer(&job))(t).sampler
+	for step := range job.Recipe.Steps {
+		b := must(sampler.draw(t.Context(), step))(t)
+		count, labels := len(b.starts)*b.window, job.Task.Output.Labels()
+		batch := twinBatch{make([]int32, count*job.Task.Input.Columns()), make([]int32, count*labels), make([]int32, count*labels)}
+		b.gatherFeatures(batch.Features)
+		b.gatherLabels(batch.Labels, batch.Previous)
+		c.Batches = append(c.Batches, batch)
+	}
+
+	p, first := modelOf(t, job, weights).NewPredictor(), c.Batches[0]
+	if job.Task.Output.Length > 0 {
+		labels := slices.Clone(first.Labels)
+		for i := range labels {
+			labels[i] = max(labels[i], 0)
+		}
+		_, probabilities := decoded(t, p, first.Features, labels)
+		result.Logits = []float64{math.Log(probabilities[0])}
+	} else {
+		for _, logit := range logitsOf(t, p, first.Features) {
+			result.Logits = append(result.Logits, float64(logit))
+		}
+	}
+	for _, record := range fit(t, job).History {
+		result.Losses = append(result.Losses, record.Loss)
+	}
+	return c, result
+}
