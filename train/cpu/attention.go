@@ -20,143 +20,171 @@ const (
 // and a column for each query, so the softmax runs down whole vectors at any sequence length.
 type attention struct {
 	ops.Attention
-	*Backend
-	call  *ops.Call
-	width int // of a head
-	block int // queries in a block, and the stride of its scores
+	level  kernels.Level
+	call   *ops.Call
+	width  int // of a head
+	scale  float32
+	blocks []queryBlock
+	// kept has the probabilities of every head, and headKept starts at those of the head in hand.
+	kept, headKept []float32
 
-	kept                                      []float32
-	scores, dScores, transposed, keys, values region
+	scores, dScores, transposed region
+	q, k, v, dy                 factor
 }
 
-// head is one example's and one head's part of the operands.
-type head struct {
-	index   int
-	q, k, v kernels.Matrix
-	scale   float32
+// factor is a matrix of the head in hand that products read.
+type factor struct {
+	kernels.Matrix
+	// compact, unless it is empty, takes a copy of the rows, which lie far apart in the operand.
+	compact       region
+	operandStride int
+}
+
+func (f *factor) load(operand []float32) {
+	if f.compact.backend == nil {
+		f.Data = operand
+		return
+	}
+	f.Data = f.compact.floats()
+	f.compact.backend.level.Copy(f.Matrix, kernels.Matrix{Data: operand, Rows: f.Rows, Cols: f.Cols, Stride: f.operandStride})
+}
+
+func (f *factor) from(row int) []float32 { return f.Data[row*f.Stride:] }
+
+// queryBlock is some consecutive queries, with the shapes of the products that they take part in.
+type queryBlock struct {
+	first, queries int
+	// cols is queries padded to whole vectors. Nothing ever reads what comes of the padding.
+	cols                                     int
+	scores, output, dQueries, dKeys, dValues kernels.Direct
 }
 
 func (b *Backend) attention(op ops.Attention, c *ops.Call) ops.Kernel {
-	a := &attention{Attention: op, Backend: b, call: c, width: c.Out.Cols / op.Heads}
-	a.block = min(b.level.Padded(op.Queries), blockQueries)
-	a.scores = b.reserve(op.Keys * a.block)
-	a.dScores = a.scores.next(op.Keys * a.block)
-	a.transposed = a.dScores.next(a.width * a.block)
-	a.keys = a.transposed.next(op.Keys * a.width)
-	a.values = a.keys.next(op.Keys * a.width)
+	a := &attention{Attention: op, level: b.level, call: c, width: c.Out.Cols / op.Heads}
+	a.scale = ops.ScoreScale(ops.Strided{Cols: a.width})
+	cols := b.level.Padded(min(op.Queries, blockQueries))
+	a.scores = b.reserve(op.Keys * cols)
+	a.dScores = a.scores.next(op.Keys * cols)
+	a.transposed = a.dScores.next(a.width * cols)
+
+	last := a.transposed
+	newFactor := func(rows int, operand *ops.Tensor) factor {
+		if op.Queries <= blockQueries {
+			return factor{Matrix: kernels.Matrix{Rows: rows, Cols: a.width, Stride: operand.Cols}}
+		}
+		last = last.next(rows * a.width)
+		return factor{kernels.Dense(nil, rows, a.width), last, operand.Cols}
+	}
+	queries, pairs := c.In[0], c.In[len(c.In)-1]
+	a.q, a.dy = newFactor(op.Queries, queries), newFactor(op.Queries, c.Out)
+	a.k, a.v = newFactor(op.Keys, pairs), newFactor(op.Keys, pairs)
+	for first := 0; first < op.Queries; first += blockQueries {
+		a.blocks = append(a.blocks, a.newBlock(first, queries, pairs))
+	}
 	if c.OutGrad != nil && a.headScores() <= b.keptScores {
-		a.kept = make([]float32, a.heads()*a.headScores())
+		a.kept = make([]float32, c.Out.Rows/op.Queries*op.Heads*a.headScores())
 	}
 	return ops.Kernel{Forward: a.forward, Backward: a.backward}
 }
 
-func (a *attention) heads() int { return a.call.Out.Rows / a.Queries * a.Heads }
-
 func (a *attention) headScores() int { return a.Keys * a.level.Padded(a.Queries) }
 
-func view(s ops.Strided, rows int) kernels.Matrix {
-	return kernels.Matrix{Data: s.Floats, Rows: rows, Cols: s.Cols, Stride: s.Stride}
-}
-
-func (a *attention) parts(tensors []*ops.Tensor, index int) head {
-	q, k, v := a.Head(tensors, index/a.Heads, index%a.Heads)
-	return head{index, view(q, a.Queries), view(k, a.Keys), view(v, a.Keys), ops.ScoreScale(q)}
-}
-
-func (a *attention) output(t *ops.Tensor, index int) kernels.Matrix {
-	return view(a.HeadOutput(t, index/a.Heads, index%a.Heads), a.Queries)
-}
-
-// inputs moves keys and values close together if several blocks will read them.
-func (a *attention) inputs(index int) head {
-	h := a.parts(a.call.In, index)
-	if a.Queries > a.block {
-		k, v := kernels.Dense(a.keys.floats(), a.Keys, a.width), kernels.Dense(a.values.floats(), a.Keys, a.width)
-		a.level.Copy(k, h.k)
-		a.level.Copy(v, h.v)
-		h.k, h.v = k, v
+func (a *attention) newBlock(first int, queries, pairs *ops.Tensor) queryBlock {
+	count := min(blockQueries, a.Queries-first)
+	cols := a.level.Padded(count)
+	overKeys := func(result *ops.Tensor) kernels.Direct {
+		return kernels.Direct{Rows: count, Cols: a.width, Depth: a.Keys, CStride: result.Cols, AStride: 1, AStep: cols, BStride: a.k.Stride}
 	}
-	return h
+	overQueries := func(f factor) kernels.Direct {
+		return kernels.Direct{Rows: a.Keys, Cols: a.width, Depth: count, CStride: pairs.Cols, AStride: cols, AStep: 1, BStride: f.Stride}
+	}
+	return queryBlock{
+		first: first, queries: count, cols: cols,
+		scores: kernels.Direct{Rows: a.Keys, Cols: cols, Depth: a.width, CStride: cols, AStride: a.k.Stride, AStep: 1, BStride: cols},
+		output: overKeys(a.call.Out), dQueries: overKeys(queries), dKeys: overQueries(a.q), dValues: overQueries(a.dy),
+	}
 }
 
-// queries is the block of m's rows that starts at first.
-func (a *attention) queries(m kernels.Matrix, first int) kernels.Matrix {
-	return m.Block(first, 0, min(a.block, a.Queries-first), a.width)
+// eachHead takes each of an example's heads in hand, and passes on its first column.
+func (a *attention) eachHead(example int, visit func(col int)) {
+	q, k, v := a.Head(a.call.In, example, 0)
+	for head := range a.Heads {
+		col := head * a.width
+		a.q.load(q.Floats[col:])
+		a.k.load(k.Floats[col:])
+		a.v.load(v.Floats[col:])
+		if a.kept != nil {
+			a.headKept = a.kept[(example*a.Heads+head)*a.headScores():]
+		}
+		visit(col)
+	}
 }
 
-// products fills dst with the dot product of each key and each query. Its columns are
-// padded to whole vectors, and nothing ever reads what comes of the padding.
-func (a *attention) products(dst []float32, keys, queries kernels.Matrix) kernels.Matrix {
-	cols := a.level.Padded(queries.Rows)
-	transposed, out := kernels.Dense(a.transposed.floats(), a.width, cols), kernels.Dense(dst, a.Keys, cols)
-	a.level.Transpose(transposed.Block(0, 0, a.width, queries.Rows), queries)
-	a.multiplier.Multiply(&kernels.Product{C: out, A: keys, B: transposed})
-	return out
+func (a *attention) forward() {
+	for example := range a.call.Out.Rows / a.Queries {
+		y := a.HeadOutput(a.call.Out, example, 0)
+		a.eachHead(example, func(col int) {
+			for i := range a.blocks {
+				b := &a.blocks[i]
+				a.computeProbabilities(b)
+				a.level.MultiplyDirect(&b.output, y.Floats[b.first*y.Stride+col:], a.probabilities(b), a.v.Data, false)
+			}
+		})
+	}
 }
 
-// storage is where the probabilities of a block go.
-func (a *attention) storage(h *head, first int) []float32 {
+func (a *attention) backward() {
+	for example := range a.call.Out.Rows / a.Queries {
+		dy := a.HeadOutput(a.call.OutGrad, example, 0)
+		dq, dk, dv := a.Head(a.call.InGrads, example, 0)
+		a.eachHead(example, func(col int) {
+			a.dy.load(dy.Floats[col:])
+			for i := range a.blocks {
+				b := &a.blocks[i]
+				a.backwardBlock(b, dq.Floats[b.first*dq.Stride+col:], dk.Floats[col:], dv.Floats[col:])
+			}
+		})
+	}
+}
+
+func (a *attention) backwardBlock(b *queryBlock, dq, dk, dv []float32) {
+	if a.kept == nil {
+		a.computeProbabilities(b)
+	}
+	p, dScores := a.probabilities(b), a.dScores.floats()
+	a.level.MultiplyDirect(&b.dValues, dv, p, a.dy.from(b.first), b.first > 0)
+	a.dotProducts(dScores, b, &a.v, &a.dy)
+	a.level.SoftmaxBackward(dScores, kernels.Matrix{Data: p, Rows: a.Keys, Cols: b.cols, Stride: b.cols}, a.scale)
+	a.level.MultiplyDirect(&b.dKeys, dk, dScores, a.q.from(b.first), b.first > 0)
+	a.level.MultiplyDirect(&b.dQueries, dq, dScores, a.k.Data, false)
+}
+
+// dotProducts fills dst with the dot product of each row of perKey and each of the block's rows of perQuery.
+func (a *attention) dotProducts(dst []float32, b *queryBlock, perKey, perQuery *factor) {
+	transposed := a.transposed.floats()
+	a.level.Transpose(
+		kernels.Matrix{Data: transposed, Rows: a.width, Cols: b.queries, Stride: b.cols},
+		kernels.Matrix{Data: perQuery.from(b.first), Rows: b.queries, Cols: a.width, Stride: perQuery.Stride})
+	a.level.MultiplyDirect(&b.scores, dst, perKey.Data, transposed, false)
+}
+
+func (a *attention) probabilities(b *queryBlock) []float32 {
 	if a.kept == nil {
 		return a.scores.floats()
 	}
-	return a.kept[h.index*a.headScores()+first*a.Keys:]
+	return a.headKept[b.first*a.Keys:]
 }
 
-func (a *attention) computeProbabilities(h *head, first int) {
-	p := a.products(a.storage(h, first), h.k, a.queries(h.q, first))
+func (a *attention) computeProbabilities(b *queryBlock) {
+	p := a.probabilities(b)
+	a.dotProducts(p, b, &a.k, &a.q)
 	if a.Causal {
-		for key := first + 1; key < a.Keys; key++ {
-			earlier := p.Row(key)[:min(key-first, p.Cols)]
+		for key := b.first + 1; key < a.Keys; key++ {
+			earlier := p[key*b.cols:][:min(key-b.first, b.cols)]
 			for i := range earlier {
 				earlier[i] = float32(math.Inf(-1))
 			}
 		}
 	}
-	a.level.Softmax(p, h.scale)
-}
-
-// unpadded views a block of scores without its padding.
-func (a *attention) unpadded(scores []float32, queries int) kernels.Matrix {
-	return kernels.Matrix{Data: scores, Rows: a.Keys, Cols: queries, Stride: a.level.Padded(queries)}
-}
-
-func (a *attention) forward() {
-	for index := range a.heads() {
-		h, out := a.inputs(index), a.output(a.call.Out, index)
-		for first := 0; first < a.Queries; first += a.block {
-			a.computeProbabilities(&h, first)
-			y := a.queries(out, first)
-			a.multiplier.Multiply(&kernels.Product{C: y, A: a.unpadded(a.storage(&h, first), y.Rows), TransposeA: true, B: h.v})
-		}
-	}
-}
-
-func (a *attention) backward() {
-	for index := range a.heads() {
-		h, grads, dOut := a.inputs(index), a.parts(a.call.InGrads, index), a.output(a.call.OutGrad, index)
-		for first := 0; first < a.Queries; first += a.block {
-			if a.kept == nil {
-				a.computeProbabilities(&h, first)
-			}
-			a.backwardBlock(&h, &grads, a.queries(dOut, first), first)
-		}
-	}
-}
-
-func (a *attention) backwardBlock(h, grads *head, dy kernels.Matrix, first int) {
-	overQueries := func(sum, scores, factor kernels.Matrix) {
-		product := kernels.Product{C: sum, A: scores, B: factor}
-		if first > 0 {
-			product.Addend = sum.Data
-		}
-		a.multiplier.Multiply(&product)
-	}
-	p := a.unpadded(a.storage(h, first), dy.Rows)
-	overQueries(grads.v, p, dy)
-
-	padded := a.products(a.dScores.floats(), h.v, dy)
-	a.level.SoftmaxBackward(padded.Data, kernels.Dense(p.Data, a.Keys, padded.Cols), h.scale)
-	dScores := a.unpadded(padded.Data, dy.Rows)
-	overQueries(grads.k, dScores, a.queries(h.q, first))
-	a.multiplier.Multiply(&kernels.Product{C: a.queries(grads.q, first), A: dScores, TransposeA: true, B: h.k})
+	a.level.Softmax(kernels.Matrix{Data: p, Rows: a.Keys, Cols: b.cols, Stride: b.cols}, a.scale)
 }

@@ -23,7 +23,7 @@ func benchmarkCases() (cases []opstest.Case) {
 		}
 		cases = append(cases, c)
 	}
-	for _, s := range [][4]int{{1, 15, 4, 8}, {4, 100, 2, 16}, {4, 77, 3, 12}, {1, 401, 8, 32}} {
+	for _, s := range [][4]int{{16, 15, 4, 8}, {4, 100, 2, 16}, {4, 77, 3, 12}, {1, 401, 8, 32}} {
 		examples, tokens, heads, width := s[0], s[1], s[2], s[2]*s[3]
 		rows := examples * tokens
 		add(fmt.Sprintf("Attention_%dx%dx%d", examples, tokens, width), ops.Attention{Heads: heads, Queries: tokens, Keys: tokens}, [2]int{rows, 3 * width})

@@ -13,6 +13,11 @@ var calls = map[string]func(Level, *fixture){
 		rows, cols := f.size(9), f.size(150)
 		l.Copy(f.matrix(rows, cols), f.matrix(rows, cols))
 	},
+	"MultiplyDirect": func(l Level, f *fixture) {
+		c, depth := f.matrix(f.size(20), f.size(70)), f.size(8)
+		a, b := f.matrix(depth, c.Rows), f.matrix(depth, c.Cols)
+		l.MultiplyDirect(&Direct{c.Rows, c.Cols, depth, c.Stride, 1, a.Stride, b.Stride}, c.Data, a.Data, b.Data, f.IntN(2) == 0)
+	},
 	"Transpose": func(l Level, f *fixture) {
 		rows, cols := f.size(70), f.size(40)
 		l.Transpose(f.matrix(cols, rows), f.matrix(rows, cols))

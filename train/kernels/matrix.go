@@ -1,7 +1,5 @@
 package kernels
 
-import "fmt"
-
 // Matrix is a view of floats in which row i starts at Data[i*Stride]. It has at least one row and column.
 type Matrix struct {
 	Data               []float32
@@ -20,16 +18,21 @@ func (m Matrix) Block(row, col, rows, cols int) Matrix {
 func (m Matrix) Row(i int) []float32 { return m.Data[i*m.Stride:][:m.Cols] }
 
 // floats returns the memory that m spans. Assembly checks no bounds, so every operand passes through here.
-func (m Matrix) floats() []float32 {
-	if m.Rows < 1 || m.Cols < 1 || m.Stride < 0 {
-		panic("kernels: a matrix is empty or has a negative stride")
-	}
-	return m.Data[:(m.Rows-1)*m.Stride+m.Cols]
+func (m *Matrix) floats() []float32 {
+	return m.Data[:extent(m.Rows, m.Cols, m.Stride, 1)]
 }
 
-func (m Matrix) mustBe(rows, cols int) {
+// extent is the number of floats from a matrix's first element to its last, given the distances to the next row and column.
+func extent(rows, cols, stride, step int) int {
+	if (rows-1)|(cols-1)|stride|step < 0 {
+		panic("kernels: a matrix is empty or has a negative stride")
+	}
+	return (rows-1)*stride + (cols-1)*step + 1
+}
+
+func (m *Matrix) mustBe(rows, cols int) {
 	if m.Rows != rows || m.Cols != cols {
-		panic(fmt.Sprintf("kernels: a matrix is %d x %d where %d x %d is needed", m.Rows, m.Cols, rows, cols))
+		panic("kernels: the sizes of two matrices do not fit")
 	}
 }
 
