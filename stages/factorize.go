@@ -65,7 +65,7 @@ func (f *Factorize) checkInput() error {
 	if f.classes, err = f.Input.classes("input"); err != nil {
 		return Blame("input", "stage %q holds no predictions", f.Input.Stage).Advise("name a stage of kind predict, or write select: all")
 	}
-	if f.Select != "errors" && len(f.Input.Descriptor.Model.Classes) != 2 {
+	if f.Select != "errors" && !f.classes.Binary() {
 		return Blame("select", "only a model of two classes has %s", f.Select).Advise("write select: errors")
 	}
 	return nil

@@ -3,8 +3,10 @@ package stages
 // kinds is the registry, in the order in which the reference lists it.
 var kinds = []Kind{
 	sieveKind,
+	sampleKind,
 	encodeKind,
 	metricsKind,
 	factorizeKind,
 	distributionKind,
+	agreementKind,
 }

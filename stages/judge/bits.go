@@ -41,12 +41,16 @@ func trues(column arrow.Array) Bits {
 
 func where(rows int, test func(row int) bool) Bits {
 	set := newBits(rows)
-	for row := range rows {
-		var bit uint64
-		if test(row) {
-			bit = 1
+	for i := range set {
+		var word uint64
+		for row := i << 6; row < min(i<<6+64, rows); row++ {
+			var bit uint64
+			if test(row) {
+				bit = 1
+			}
+			word |= bit << (row & 63)
 		}
-		set[row>>6] |= bit << (row & 63)
+		set[i] = word
 	}
 	return set
 }

@@ -128,6 +128,9 @@ func parseWord(name string, labels arrow.Type) uint64 {
 	return hashWord(name)
 }
 
+// Binary reports whether the model chooses between two classes, of which the second is positive.
+func (c *Classes) Binary() bool { return c.Declared && len(c.Names) == 2 }
+
 // Other is the code of every value that has no name.
 func (c *Classes) Other() int32 { return int32(len(c.Names)) }
 
@@ -163,7 +166,7 @@ func (c *Classes) Scored() (codes []int32) {
 	if !c.Declared || len(c.Names) < 2 || len(c.Names) > maxScored {
 		return nil
 	}
-	if len(c.Names) == 2 {
+	if c.Binary() {
 		return []int32{1}
 	}
 	for code := range c.Other() {

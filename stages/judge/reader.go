@@ -19,7 +19,7 @@ func (c *Classes) ScoreColumns() []string {
 	switch {
 	case !c.Declared:
 		return []string{"label_probability"}
-	case len(c.Names) == 2:
+	case c.Binary():
 		return []string{"score", "probability"}
 	}
 	return []string{"probabilities"}
@@ -77,11 +77,14 @@ func (r *Reader) plainAnswers() bool {
 // Wrong returns the counted rows whose answer is not the label.
 func (r *Reader) Wrong() Bits {
 	if r.plainAnswers() {
-		differ := func(x, y uint64) uint64 { return x ^ y }
-		return trues(r.column("label")).combine(trues(r.column("predicted")), differ).And(r.Counted)
+		xor := func(x, y uint64) uint64 { return x ^ y }
+		return trues(r.column("label")).combine(trues(r.column("predicted")), xor).And(r.Counted)
 	}
-	labels, answers := r.labelWords(), r.answerWords()
-	return where(len(labels), func(row int) bool { return labels[row] != answers[row] }).And(r.Counted)
+	return differ(r.labelWords(), r.answerWords()).And(r.Counted)
+}
+
+func differ(a, b []uint64) Bits {
+	return where(len(a), func(row int) bool { return a[row] != b[row] })
 }
 
 // Positive returns the rows that a model of two classes calls positive.

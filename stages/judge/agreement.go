@@ -1,0 +1,186 @@
+package judge
+
+import (
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/bitutil"
+
+	"github.com/sieveline/sieveline/report/stats"
+	"github.com/sieveline/sieveline/stages/arith"
+)
+
+// A Sheet is one model's answers to a run of rows, lined up for comparing with other models'.
+type Sheet struct {
+	// Questions is a hash of the rows' input integers, in order.
+	Questions uint64
+
+	answers                       []uint64
+	counted, wrong, falsePositive Bits
+}
+
+// Reset empties the sheet, for so many rows.
+func (s *Sheet) Reset(rows int) {
+	*s = Sheet{0, s.answers[:0], newBits(rows), newBits(rows), newBits(rows)}
+}
+
+// Take appends the reader's batch, whose input integers are in the named columns.
+func (s *Sheet) Take(r *Reader, inputs []string) {
+	for member, name := range inputs {
+		for row, n := range r.Integers(name) {
+			s.Questions += (n + 1) * arith.Mix(uint64((len(s.answers)+row)*len(inputs)+member+1))
+		}
+	}
+	answers, wrong := r.answerWords(), r.Wrong()
+	put := func(into, set Bits) {
+		bytes := arrow.Uint64Traits.CastToBytes
+		bitutil.CopyBitmap(bytes(set), 0, len(answers), bytes(into), len(s.answers))
+	}
+	put(s.counted, r.Counted)
+	put(s.wrong, wrong)
+	if r.Classes.Binary() {
+		put(s.falsePositive, wrong.And(r.Positive()))
+	}
+	s.answers = append(s.answers, answers...)
+}
+
+// An overlap counts the mistakes of one kind that each of two models makes, and that both do.
+type overlap struct {
+	Left, Right, Shared uint64
+}
+
+func (o *overlap) take(left, right, counted Bits) {
+	left, right = left.And(counted), right.And(counted)
+	o.add(overlap{left.Count(), right.Count(), left.And(right).Count()})
+}
+
+func (o *overlap) add(other overlap) {
+	*o = overlap{o.Left + other.Left, o.Right + other.Right, o.Shared + other.Shared}
+}
+
+type pairTally struct {
+	Rows, Same             uint64
+	Errors, FalsePositives overlap
+}
+
+// A Comparison tallies how several models' answers coincide.
+type Comparison struct {
+	// Pairs runs over (0, 1), (0, 2) and so on, then (1, 2).
+	Pairs []pairTally
+	// Errors and FalsePositives count the rows by how many models make that mistake.
+	Errors, FalsePositives []uint64
+}
+
+// NewComparison starts a comparison of so many models.
+func NewComparison(models int) *Comparison {
+	return &Comparison{make([]pairTally, models*(models-1)/2), make([]uint64, models+1), make([]uint64, models+1)}
+}
+
+// Take compares sheets of the same rows. A row counts for some models if it counts for each of them.
+func (c *Comparison) Take(sheets []Sheet) {
+	rows, pairs := len(sheets[0].answers), c.Pairs
+	common := Every(rows)
+	for i, left := range sheets {
+		common = common.And(left.counted)
+		for _, right := range sheets[i+1:] {
+			pair, counted := &pairs[0], left.counted.And(right.counted)
+			pairs = pairs[1:]
+			pair.Rows += counted.Count()
+			pair.Same += counted.Without(differ(left.answers, right.answers)).Count()
+			pair.Errors.take(left.wrong, right.wrong, counted)
+			pair.FalsePositives.take(left.falsePositive, right.falsePositive, counted)
+		}
+	}
+	errors, falsePositives := make([]uint16, rows), make([]uint16, rows)
+	for _, sheet := range sheets {
+		for row := range sheet.wrong.All() {
+			errors[row]++
+			falsePositives[row] += uint16(sheet.falsePositive[row>>6] >> (row & 63) & 1)
+		}
+	}
+	for row := range common.All() {
+		c.Errors[errors[row]]++
+		c.FalsePositives[falsePositives[row]]++
+	}
+}
+
+// Add takes in the comparison of other rows.
+func (c *Comparison) Add(other Comparison) {
+	for i, more := range other.Pairs {
+		pair := &c.Pairs[i]
+		pair.Rows, pair.Same = pair.Rows+more.Rows, pair.Same+more.Same
+		pair.Errors.add(more.Errors)
+		pair.FalsePositives.add(more.FalsePositives)
+	}
+	for models := range c.Errors {
+		c.Errors[models] += other.Errors[models]
+		c.FalsePositives[models] += other.FalsePositives[models]
+	}
+}
+
+// A Pair is a row of the pairs table.
+type Pair struct {
+	Left                 string   `parquet:"left_input"`
+	Right                string   `parquet:"right_input"`
+	Rows                 int64    `parquet:"rows"`
+	Agreement            *float64 `parquet:"agreement"`
+	Low                  *float64 `parquet:"low"`
+	High                 *float64 `parquet:"high"`
+	LeftErrors           int64    `parquet:"left_errors"`
+	RightErrors          int64    `parquet:"right_errors"`
+	SharedErrors         int64    `parquet:"shared_errors"`
+	LeftFalsePositives   *int64   `parquet:"left_false_positives"`
+	RightFalsePositives  *int64   `parquet:"right_false_positives"`
+	SharedFalsePositives *int64   `parquet:"shared_false_positives"`
+	Jaccard              *float64 `parquet:"jaccard"`
+	Recurring            *float64 `parquet:"recurring"`
+}
+
+// PairRows lists each pair of the named models. Only models of two classes have false positives.
+func (c *Comparison) PairRows(names []string, binary bool) (rows []Pair) {
+	for i, left := range names {
+		for _, right := range names[i+1:] {
+			pair := c.Pairs[len(rows)]
+			same, errors, o := stats.Rate(pair.Same, pair.Rows), pair.Errors, pair.FalsePositives
+			row := Pair{
+				Left: left, Right: right, Rows: int64(pair.Rows),
+				Agreement: stats.OrNull(same.Value), Low: stats.OrNull(same.Low), High: stats.OrNull(same.High),
+				LeftErrors: int64(errors.Left), RightErrors: int64(errors.Right), SharedErrors: int64(errors.Shared),
+			}
+			if binary {
+				row.LeftFalsePositives, row.RightFalsePositives, row.SharedFalsePositives = new(int64(o.Left)), new(int64(o.Right)), new(int64(o.Shared))
+				row.Jaccard = stats.OrNull(stats.Rate(o.Shared, o.Left+o.Right-o.Shared).Value)
+				row.Recurring = stats.OrNull(stats.Rate(2*o.Shared, o.Left+o.Right).Value)
+			}
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+// A Recurrence is a row of the recurrence table: the mistakes that exactly so many models make.
+type Recurrence struct {
+	Mistake string   `parquet:"mistake"`
+	Models  int64    `parquet:"models"`
+	Count   int64    `parquet:"count"`
+	Share   *float64 `parquet:"share"`
+	Low     *float64 `parquet:"low"`
+	High    *float64 `parquet:"high"`
+}
+
+// RecurrenceRows gives each count as a share of the rows where any model makes that mistake.
+func (c *Comparison) RecurrenceRows(binary bool) (rows []Recurrence) {
+	list := func(mistake string, counts []uint64) {
+		var total uint64
+		for _, count := range counts {
+			total += count
+		}
+		for i, count := range counts {
+			share := stats.Rate(count, total)
+			rows = append(rows, Recurrence{mistake, int64(i + 1), int64(count), stats.OrNull(share.Value), stats.OrNull(share.Low), stats.OrNull(share.High)})
+		}
+	}
+	if binary {
+		list("false_positive", c.FalsePositives[1:])
+	}
+	list("error", c.Errors[1:])
+	return rows
+}
