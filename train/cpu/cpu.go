@@ -26,6 +26,8 @@ func (b *Backend) Bind(op ops.Op, c *ops.Call) ops.Kernel {
 		return b.linear(op, c)
 	case ops.Attention:
 		return b.attention(op, c)
+	case ops.MemoryAttention:
+		return b.memoryAttention(op, c)
 	case ops.PatchStem:
 		return b.patchStem(op, c)
 	case ops.PatchConv:

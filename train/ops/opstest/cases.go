@@ -2,6 +2,7 @@ package opstest
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 
 	"github.com/sieveline/sieveline/train/ops"
@@ -102,6 +103,14 @@ func (g *generator) attentions() {
 		g.add(ops.Attention{Heads: heads, Queries: queries, Keys: queries, Causal: true}, examples, packed)
 		g.add(ops.Attention{Heads: heads, Queries: queries, Keys: keys}, examples,
 			g.floats(examples*queries, width), g.floats(examples*keys, 2*width))
+		if queries < 20 {
+			weight := g.floats(width, 2*width)
+			for i := range weight.Floats {
+				weight.Floats[i] /= float32(math.Sqrt(float64(width)))
+			}
+			g.add(ops.MemoryAttention{Heads: heads, Queries: queries, Keys: keys}, examples,
+				g.floats(examples*queries, width), g.floats(examples*keys, width), weight, g.floats(1, 2*width))
+		}
 	}
 }
 
