@@ -47,15 +47,30 @@ func (t blocks) meanOfEncoderLayer(name string, x graph.Node) graph.Node {
 	return t.linear(name+".linear2", ops.Linear{}, t.mean(hidden, t.tokens), widthOf(x), t.mean(x, t.tokens))
 }
 
-// keysAndValues projects the encoder's output for one decoder layer.
+// keysAndValues projects the encoder's output for one decoder layer, unless crossAttention will not need that.
 func (t blocks) keysAndValues(name string, memory graph.Node) graph.Node {
+	if t.projectsQueries(widthOf(memory)) {
+		return memory
+	}
 	return t.projectIn(name+".multihead_attn", memory, 1, 3)
+}
+
+// projectsQueries says whether a decoder has so few tokens that ops.MemoryAttention costs less than
+// projecting every key, even if the decoder runs once for each token that it writes.
+func (t blocks) projectsQueries(width int) bool { return t.tokens*t.tokens*t.heads < width }
+
+func (t blocks) crossAttention(name string, queries, keysAndValues graph.Node, keys int) graph.Node {
+	if t.projectsQueries(widthOf(queries)) {
+		weight, bias := t.inProjection(name, widthOf(queries), 1, 3)
+		return t.apply(ops.MemoryAttention{Heads: t.heads, Queries: t.tokens, Keys: keys}, queries, keysAndValues, weight, bias)
+	}
+	return t.apply(ops.Attention{Heads: t.heads, Queries: t.tokens, Keys: keys}, queries, keysAndValues)
 }
 
 func (t blocks) decoderLayer(name string, x, keysAndValues graph.Node, keys int, causal bool) graph.Node {
 	x = t.selfAttention(name, x, causal)
 	queries := t.projectIn(name+".multihead_attn", t.norm(name+".norm2", x), 0, 1)
-	mixed := t.apply(ops.Attention{Heads: t.heads, Queries: t.tokens, Keys: keys}, queries, keysAndValues)
+	mixed := t.crossAttention(name+".multihead_attn", queries, keysAndValues, keys)
 	return t.feedForward(name, ".norm3", t.projectOut(name+".multihead_attn", mixed, x))
 }
 
@@ -72,11 +87,15 @@ func (t blocks) feedForward(name, norm string, x graph.Node) graph.Node {
 
 // projectIn applies the thirds from..to of an attention's input projection, which are Q, K and V.
 func (t blocks) projectIn(name string, x graph.Node, from, to int) graph.Node {
-	w := widthOf(x)
+	weight, bias := t.inProjection(name, widthOf(x), from, to)
+	return t.apply(ops.Linear{}, x, weight, bias)
+}
+
+func (t blocks) inProjection(name string, w, from, to int) (graph.Node, graph.Node) {
 	xavier := uniform(float64(w+3*w) / 6)
 	weight := parameter{name: name + ".in_proj_weight", shape: []int{3 * w, w}, from: from * w, to: to * w, transposed: true, init: xavier}
 	bias := parameter{name: name + ".in_proj_bias", shape: []int{3 * w}, from: from * w, to: to * w, init: constant(0)}
-	return t.apply(ops.Linear{}, x, t.parameter(weight, w), t.parameter(bias, 1))
+	return t.parameter(weight, w), t.parameter(bias, 1)
 }
 
 func (t blocks) projectOut(name string, mixed, residual graph.Node) graph.Node {

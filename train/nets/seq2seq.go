@@ -37,7 +37,7 @@ func (n *Seq2Seq) positioned(t blocks, x graph.Node) graph.Node {
 	return t.apply(ops.AddRows{Period: t.tokens}, x, table)
 }
 
-// Encode implements Generator. It returns each decoder layer's keys and values.
+// Encode implements Generator. It returns what each decoder layer attends to.
 func (n *Seq2Seq) Encode(b *Builder, features graph.Node) []graph.Node {
 	t := blocks{b, n.Heads, n.Expansion, b.Input.Columns()}
 	x := n.positioned(t, b.embed("source.weight", features, 1, n.Width, normal(1)))
@@ -46,8 +46,9 @@ func (n *Seq2Seq) Encode(b *Builder, features graph.Node) []graph.Node {
 	}
 	x = b.norm("memory_norm", x)
 	memory := make([]graph.Node, n.DecoderLayers)
+	decoder := blocks{b, n.Heads, n.Expansion, b.Output.Length}
 	for i := range memory {
-		memory[i] = t.keysAndValues(fmt.Sprint("decoder.", i), x)
+		memory[i] = decoder.keysAndValues(fmt.Sprint("decoder.", i), x)
 	}
 	return memory
 }
