@@ -25,8 +25,11 @@ type figure struct {
 }
 
 var summarizers = map[string]summarizer{
-	"metrics":   {metricsDetail, metricsHeadline},
-	"factorize": {factorizeDetail, factorizeHeadline},
+	"metrics":      {metricsDetail, metricsHeadline},
+	"factorize":    {factorizeDetail, factorizeHeadline},
+	"distribution": {distributionDetail, distributionHeadline},
+	"agreement":    {agreementDetail, agreementHeadline},
+	"explain":      {explainDetail, explainHeadline},
 }
 
 // mostCases is how many cases the terminal shows for one stage.

@@ -9,4 +9,5 @@ var kinds = []Kind{
 	factorizeKind,
 	distributionKind,
 	agreementKind,
+	explainKind,
 }

@@ -26,6 +26,11 @@ func OrNull(value float64) *float64 {
 	return &value
 }
 
+// Cells returns the value and the ends of its interval as a table holds them.
+func (e Estimate) Cells() (value, low, high *float64) {
+	return OrNull(e.Value), OrNull(e.Low), OrNull(e.High)
+}
+
 // normal gives the interval of an estimate whose error is about normal.
 func normal(value, variance float64) Estimate {
 	half := z95 * math.Sqrt(max(variance, 0))
@@ -78,11 +83,11 @@ type Moments struct {
 	Sum, Squares float64
 }
 
-// Add takes in a value that occurs the given number of times.
-func (m *Moments) Add(value float64, times uint64) {
-	m.Count += times
-	m.Sum += value * float64(times)
-	m.Squares += value * value * float64(times)
+// Add takes in a value.
+func (m *Moments) Add(value float64) {
+	m.Count++
+	m.Sum += value
+	m.Squares += value * value
 }
 
 // Plus returns the moments of both samples together.

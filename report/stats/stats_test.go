@@ -93,7 +93,7 @@ func TestIntervalsCoverTheTruth(t *testing.T) {
 			if trials[class]++; random.Float64() < chance {
 				hits[class]++
 			}
-			mean.Add(random.ExpFloat64(), 1)
+			mean.Add(random.ExpFloat64())
 		}
 		check := func(name string, e Estimate, truth float64) {
 			if e.Low <= truth && truth <= e.High {

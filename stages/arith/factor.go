@@ -74,6 +74,17 @@ func AppendFactors(factors []uint64, n uint64) []uint64 {
 	return appendRoughFactors(factors, n, trialLimit)
 }
 
+// AppendSmallFactors is AppendFactors for only the factors up to a limit, from 2 to 2^16.
+func AppendSmallFactors(factors []uint64, n, limit uint64) []uint64 {
+	if n == 0 {
+		return factors
+	}
+	if factors, n = divideOut(factors, n, limit); n > 1 && n <= limit {
+		factors = append(factors, n)
+	}
+	return factors
+}
+
 // appendRoughFactors finishes an n that is 1, a prime, or a product of primes above limit.
 func appendRoughFactors(factors []uint64, n, limit uint64) []uint64 {
 	if n == 1 {

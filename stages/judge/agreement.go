@@ -93,7 +93,9 @@ func (c *Comparison) Take(sheets []Sheet) {
 	for _, sheet := range sheets {
 		for row := range sheet.wrong.All() {
 			errors[row]++
-			falsePositives[row] += uint16(sheet.falsePositive[row>>6] >> (row & 63) & 1)
+		}
+		for row := range sheet.falsePositive.All() {
+			falsePositives[row]++
 		}
 	}
 	for row := range common.All() {
@@ -139,12 +141,12 @@ func (c *Comparison) PairRows(names []string, binary bool) (rows []Pair) {
 	for i, left := range names {
 		for _, right := range names[i+1:] {
 			pair := c.Pairs[len(rows)]
-			same, errors, o := stats.Rate(pair.Same, pair.Rows), pair.Errors, pair.FalsePositives
+			errors, o := pair.Errors, pair.FalsePositives
 			row := Pair{
 				Left: left, Right: right, Rows: int64(pair.Rows),
-				Agreement: stats.OrNull(same.Value), Low: stats.OrNull(same.Low), High: stats.OrNull(same.High),
 				LeftErrors: int64(errors.Left), RightErrors: int64(errors.Right), SharedErrors: int64(errors.Shared),
 			}
+			row.Agreement, row.Low, row.High = stats.Rate(pair.Same, pair.Rows).Cells()
 			if binary {
 				row.LeftFalsePositives, row.RightFalsePositives, row.SharedFalsePositives = new(int64(o.Left)), new(int64(o.Right)), new(int64(o.Shared))
 				row.Jaccard = stats.OrNull(stats.Rate(o.Shared, o.Left+o.Right-o.Shared).Value)
@@ -174,8 +176,8 @@ func (c *Comparison) RecurrenceRows(binary bool) (rows []Recurrence) {
 			total += count
 		}
 		for i, count := range counts {
-			share := stats.Rate(count, total)
-			rows = append(rows, Recurrence{mistake, int64(i + 1), int64(count), stats.OrNull(share.Value), stats.OrNull(share.Low), stats.OrNull(share.High)})
+			share, low, high := stats.Rate(count, total).Cells()
+			rows = append(rows, Recurrence{mistake, int64(i + 1), int64(count), share, low, high})
 		}
 	}
 	if binary {

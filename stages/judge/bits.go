@@ -73,6 +73,9 @@ func (b Bits) Without(other Bits) Bits {
 	return b.combine(other, func(x, y uint64) uint64 { return x &^ y })
 }
 
+// Has reports whether a row is in the set.
+func (b Bits) Has(row int) bool { return b[row>>6]>>(row&63)&1 != 0 }
+
 // Count returns the number of rows.
 func (b Bits) Count() (count uint64) {
 	for _, word := range b {

@@ -18,7 +18,8 @@ type Metric struct {
 // Metrics lists the overall metrics and then each class's. Areas has the AUC of each scored class.
 func (t *Tally) Metrics(classes *Classes, areas []stats.Estimate) (metrics []Metric) {
 	add := func(name string, class *string, e stats.Estimate) {
-		metrics = append(metrics, Metric{name, class, stats.OrNull(e.Value), stats.OrNull(e.Low), stats.OrNull(e.High)})
+		value, low, high := e.Cells()
+		metrics = append(metrics, Metric{name, class, value, low, high})
 	}
 	accuracy := stats.Rate(t.Rows()-t.Wrong, t.Rows())
 	add("accuracy", nil, accuracy)
@@ -63,7 +64,7 @@ func overallArea(areas []stats.Estimate) stats.Estimate {
 	var defined stats.Moments
 	for _, area := range areas {
 		if !math.IsNaN(area.Value) {
-			defined.Add(area.Value, 1)
+			defined.Add(area.Value)
 		}
 	}
 	return stats.Exact(defined.Mean().Value)

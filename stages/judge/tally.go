@@ -52,7 +52,7 @@ func (t *Tally) Take(r *Reader, examples [][]uint64) {
 		} else {
 			t.count(o, 1)
 		}
-		loss.Add(stats.Loss(scores.Truth(row, o.Label)), 1)
+		loss.Add(stats.Loss(scores.Truth(row, o.Label)))
 		for i, class := range scored {
 			examples[i] = append(examples[i], stats.Example(scores.Of(row, class), o.Label == class))
 		}

@@ -1,0 +1,89 @@
+package stages
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/sieveline/sieveline/stages/explain"
+	"github.com/sieveline/sieveline/stages/judge"
+)
+
+var explainKind = Kind{
+	Name: "explain", Version: 1,
+	Doc: "Finds the rule of divisibility that a model's answers follow, and sets the model beside chance and the ceiling.",
+	New: func() Stage { return &Explain{Sample: 1 << 19} },
+}
+
+// Explain studies a bounded sample of predictions, so its cost does not grow with their number.
+type Explain struct {
+	Input       Input `json:"input" required:"true" doc:"The stage with the predictions."`
+	IncludeSeen bool  `json:"include_seen,omitempty" doc:"Use the rows that the model was trained on too."`
+	Sample      int64 `json:"sample" min:"1000" max:"2^24" doc:"The most rows to study. More can show rarer cases and narrow the intervals."`
+
+	task explain.Task
+}
+
+// Plan implements Stage.
+func (e *Explain) Plan(context.Context) (Plan, error) {
+	classes, err := e.Input.classes("input")
+	if err != nil {
+		return Plan{}, err
+	}
+	descriptor := e.Input.Descriptor
+	model, scheme := descriptor.Model, descriptor.Encoding
+	e.task = explain.Task{
+		Classes: classes, Inputs: descriptor.InputColumns(), Column: model.Target.Column, Mod: model.Target.Mod,
+		Weights: model.Weights, Residues: scheme != nil && scheme.Kind == "residues",
+	}
+	if e.task.Residues {
+		for i, feature := range scheme.Features() {
+			if !slices.Contains(descriptor.Corrupted, feature.Name) {
+				e.task.Moduli = append(e.task.Moduli, uint64(scheme.Moduli[i]))
+			}
+		}
+	}
+	return Plan{
+		Layout: Layout{Tables: []Table{
+			tableOf[explain.Rule]("rule"), tableOf[explain.Case]("cases"), tableOf[explain.Effect]("effects"),
+			tableOf[explain.Baseline]("baselines"), tableOf[explain.Label]("learned"),
+		}, Descriptor: e.Input.analysed()},
+		Parts: 1, Size: min(e.Input.All().Len(), e.Sample), Unit: "rows",
+	}, nil
+}
+
+// stretches spreads the sample evenly over the input.
+func (e *Explain) stretches() (stretches []Rows) {
+	const count = 16
+	all := e.Input.All()
+	if all.Len() <= e.Sample {
+		return []Rows{all}
+	}
+	for i := range int64(count) {
+		lo := all.Len() * i / count
+		stretches = append(stretches, Rows{lo, lo + e.Sample/count})
+	}
+	return stretches
+}
+
+// Run implements Stage.
+func (e *Explain) Run(ctx context.Context, _ int, w *Work) error {
+	sample := explain.NewSample(e.task, int(min(e.Input.All().Len(), e.Sample)))
+	reader := judge.Reader{Classes: e.task.Classes, IncludeSeen: e.IncludeSeen}
+	predictions, columns := e.Input.Open(), judge.Columns(slices.Concat(e.task.Inputs, e.task.Classes.ScoreColumns())...)
+	for _, rows := range e.stretches() {
+		for batch, err := range predictions.Scan(ctx, rows.Lo, rows.Hi, columns...) {
+			if err != nil {
+				return err
+			}
+			reader.Load(batch)
+			sample.Take(&reader)
+			w.Advance(batch.NumRows())
+		}
+	}
+	found := sample.Explain()
+	return errors.Join(
+		WriteRows(w, "rule", []explain.Rule{found.Rule}), WriteRows(w, "cases", found.Cases), WriteRows(w, "effects", found.Effects),
+		WriteRows(w, "baselines", found.Baselines), WriteRows(w, "learned", found.Labels),
+	)
+}

@@ -1,0 +1,151 @@
+package explain
+
+import (
+	"math"
+	"slices"
+
+	"github.com/sieveline/sieveline/report/stats"
+	"github.com/sieveline/sieveline/stages/arith"
+)
+
+// A Baseline is a row of the baselines table: the model between chance and the ceiling, in one metric.
+type Baseline struct {
+	Metric    string   `parquet:"metric"`
+	Model     *float64 `parquet:"model"`
+	Low       *float64 `parquet:"low"`
+	High      *float64 `parquet:"high"`
+	Trivial   *float64 `parquet:"trivial"`
+	Ceiling   *float64 `parquet:"ceiling"`
+	CeilingOf *string  `parquet:"ceiling_of"`
+	GapClosed *float64 `parquet:"gap_closed"`
+	Verdict   *string  `parquet:"verdict"`
+	Weighted  bool     `parquet:"weighted"`
+	Rows      int64    `parquet:"rows"`
+}
+
+func (s *Sample) baselines(found *finding) []Baseline {
+	weights := slices.Repeat([]float64{1}, int(s.Classes.None()))
+	copy(weights, s.Weights)
+	hits, trials := make([]uint64, len(weights)), make([]uint64, len(weights))
+	var loss stats.Moments
+	for row, o := range s.outcomes {
+		if trials[o.Label]++; s.right[row] {
+			hits[o.Label]++
+		}
+		loss.Add(float64(s.losses[row]))
+	}
+	trivial := s.bestByCase(weights, 1, func(int32) int { return 0 })
+	ceiling, source := s.ceiling(weights, trials, trivial, found)
+	rows := []Baseline{
+		compare("accuracy", stats.WeightedRate(hits, trials, weights), trivial.Accuracy, ceiling.Accuracy, +1),
+		compare("log_loss", loss.Mean().Within(0, math.Inf(1)), trivial.LogLoss, ceiling.LogLoss, -1),
+	}
+	rows[0].Weighted = len(s.Weights) > 0
+	for i := range rows {
+		if rows[i].Rows = int64(len(s.outcomes)); rows[i].Ceiling != nil {
+			rows[i].CeilingOf = &source
+		}
+	}
+	return rows
+}
+
+// compare gives a verdict on a metric that is better in the direction of sign.
+func compare(metric string, model stats.Estimate, trivial, ceiling, sign float64) Baseline {
+	row := Baseline{Metric: metric, Trivial: stats.OrNull(trivial), Ceiling: stats.OrNull(ceiling)}
+	row.Model, row.Low, row.High = model.Cells()
+	worst, best := min(sign*model.Low, sign*model.High), max(sign*model.Low, sign*model.High)
+	if sign*(ceiling-trivial) > (best-worst)/2 {
+		row.GapClosed = new((model.Value - trivial) / (ceiling - trivial))
+	}
+	// A loss comes from single-precision probabilities, so an interval of no width needs some slack.
+	const slack = 1e-4
+	switch {
+	case row.Low == nil || row.Trivial == nil:
+	case worst <= sign*trivial+slack:
+		row.Verdict = new("at chance")
+	case row.Ceiling == nil:
+		row.Verdict = new("above chance")
+	case best < sign*ceiling-slack:
+		row.Verdict = new("between")
+	case sign*(model.Value-ceiling) > best-worst+slack: // four standard errors, since this is a surprise
+		row.Verdict = new("above the ceiling")
+	default:
+		row.Verdict = new("at the ceiling")
+	}
+	return row
+}
+
+// bestByCase is the best that can be done on the sample by a predictor that knows only each row's case.
+func (s *Sample) bestByCase(weights []float64, cases int, caseOf func(row int32) int) arith.Ceiling {
+	censuses := make([]census, cases)
+	for row, o := range s.outcomes {
+		c := &censuses[caseOf(int32(row))]
+		if *c == nil {
+			*c = make(census, len(weights))
+		}
+		(*c)[o.Label]++
+	}
+	var right, total, loss float64
+	unnamed := 0
+	for _, c := range censuses {
+		best := 0.0
+		for label, count := range c {
+			if total += weights[label] * float64(count); int32(label) == s.Classes.Other() {
+				unnamed += count
+			} else {
+				best = max(best, weights[label]*float64(count))
+			}
+		}
+		right, loss = right+best, loss+entropy(c)
+	}
+	if unnamed > len(s.outcomes)/100 { // pooling so many labels would flatter the loss
+		loss = math.NaN()
+	}
+	return arith.Ceiling{Accuracy: right / total, LogLoss: loss / float64(len(s.outcomes))}
+}
+
+// ceiling returns the best that the moduli allow where number theory gives that, and else the
+// best that the model's rule allows.
+func (s *Sample) ceiling(weights []float64, trials []uint64, trivial arith.Ceiling, found *finding) (arith.Ceiling, string) {
+	if s.Residues {
+		if ceiling, known := s.ceilingOfModuli(weights, trials, trivial); known {
+			return ceiling, "moduli"
+		}
+	}
+	if found != nil && found.close && len(found.cases) > 1 {
+		return s.bestByCase(weights, len(found.cases), found.caseOf), "rule"
+	}
+	return arith.Ceiling{Accuracy: math.NaN(), LogLoss: math.NaN()}, ""
+}
+
+func (s *Sample) ceilingOfModuli(weights []float64, trials []uint64, trivial arith.Ceiling) (arith.Ceiling, bool) {
+	weightOf := func(class string) float64 {
+		if code := slices.Index(s.Classes.Names, class); code >= 0 {
+			return weights[code]
+		}
+		return 1
+	}
+	// The densities hold for uniform integers, which have the usual share with a square factor.
+	typical := func(class string) bool {
+		code, rows := slices.Index(s.Classes.Names, class), float64(len(s.outcomes))
+		return code >= 0 && math.Abs(float64(trials[code])/rows-(1-arith.SquarefreeDensity)) < 2.5/math.Sqrt(rows)
+	}
+	zero := slices.Index(s.Classes.Names, "0")
+	switch {
+	case len(s.Inputs) > 1:
+	case s.Mod > 0 && len(s.Weights) == 0:
+		return arith.ResidueCeiling(s.Mod, s.Moduli), true
+	case s.Column == "squarefree" && typical("false"):
+		return arith.SquarefreeCeiling(s.Moduli, weightOf("true")/weightOf("false")), true
+	case s.Column == "moebius" && typical("0"):
+		return arith.MoebiusCeiling(s.Moduli, [3]float64{weightOf("-1"), weightOf("0"), weightOf("1")}), true
+	case s.Column == "liouville", s.Column == "moebius" && (zero < 0 || trials[zero] == 0):
+		return trivial, true // the sign is as likely to be either in any residue class
+	case s.Column == "is_prime":
+		primes, _ := arith.PrimePowers(s.Moduli)
+		return s.bestByCase(weights, 2, func(row int32) int {
+			return min(1, len(primes)-firstDivisor(primes, s.subjects[row]))
+		}), true
+	}
+	return arith.Ceiling{}, false
+}

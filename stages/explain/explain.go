@@ -1,0 +1,96 @@
+// Package explain works out what a model has learned from its answers alone: the rule of
+// divisibility that they follow, and how they compare with chance and with the best possible.
+package explain
+
+import (
+	"github.com/sieveline/sieveline/report/stats"
+	"github.com/sieveline/sieveline/stages/arith"
+	"github.com/sieveline/sieveline/stages/judge"
+)
+
+// A Task is what a model was asked and what it was shown.
+type Task struct {
+	Classes *judge.Classes
+	// Inputs names the columns of input integers. Rules about a tuple are about its gcd.
+	Inputs []string
+	// Column is the target column, and Mod is k for the target n mod k.
+	Column string
+	Mod    uint64
+	// Weights holds the classes' weights in training, or nothing.
+	Weights []float64
+	// Residues says that the model saw n modulo Moduli and nothing else.
+	Residues bool
+	Moduli   []uint64
+}
+
+// A Sample is the predictions that an explanation rests on.
+type Sample struct {
+	Task
+
+	subjects []uint64
+	outcomes []judge.Outcome
+	right    []bool
+	losses   []float32
+	scores   [][]float32 // of each scored class, or else the label's probability
+	// Rules are found on the search rows and tested on the others.
+	search, heldOut []int32
+}
+
+// NewSample makes room for so many rows.
+func NewSample(task Task, rows int) *Sample {
+	s := &Sample{
+		Task: task, subjects: make([]uint64, 0, rows), outcomes: make([]judge.Outcome, 0, rows),
+		right: make([]bool, 0, rows), losses: make([]float32, 0, rows),
+		search: make([]int32, 0, rows), heldOut: make([]int32, 0, rows),
+	}
+	for range max(1, len(task.Classes.Scored())) {
+		s.scores = append(s.scores, make([]float32, 0, rows))
+	}
+	return s
+}
+
+// Take adds the counted rows of the reader's batch.
+func (s *Sample) Take(r *judge.Reader) {
+	var members [][]uint64
+	for _, name := range s.Inputs {
+		members = append(members, r.Integers(name))
+	}
+	scores, scored, wrong := r.Scores(), s.Classes.Scored(), r.Wrong()
+	for row, outcome := range r.Outcomes {
+		// A hash of the integers picks the half, so that a repeated row cannot be in both.
+		subject, hash := uint64(0), uint64(0x5bd1e995)
+		for _, member := range members {
+			subject, hash = arith.GCD(subject, member[row]), arith.Mix(hash+member[row])
+		}
+		half := [2]*[]int32{&s.search, &s.heldOut}[hash>>63]
+		*half = append(*half, int32(len(s.subjects)))
+
+		truth := scores.Truth(row, outcome.Label)
+		s.subjects, s.outcomes = append(s.subjects, subject), append(s.outcomes, outcome)
+		s.right, s.losses = append(s.right, !wrong.Has(row)), append(s.losses, float32(stats.Loss(truth)))
+		for i, class := range scored {
+			s.scores[i] = append(s.scores[i], scores.Of(row, class))
+		}
+		if scored == nil {
+			s.scores[0] = append(s.scores[0], float32(truth))
+		}
+	}
+}
+
+// An Explanation holds the rows of the explain stage's tables.
+type Explanation struct {
+	Rule      Rule
+	Cases     []Case
+	Effects   []Effect
+	Baselines []Baseline
+	Labels    []Label
+}
+
+// Explain analyses the sample.
+func (s *Sample) Explain() Explanation {
+	index := newIndex(s.subjects, s.Moduli)
+	found := s.findRule(index)
+	e := Explanation{Effects: s.effects(index, found), Baselines: s.baselines(found), Labels: s.labelRows()}
+	e.Rule, e.Cases = s.ruleRows(found)
+	return e
+}

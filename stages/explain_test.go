@@ -1,0 +1,207 @@
+package stages
+
+import (
+	"cmp"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"testing"
+
+	"github.com/sieveline/sieveline/encoding"
+	"github.com/sieveline/sieveline/stages/arith"
+	"github.com/sieveline/sieveline/stages/explain"
+)
+
+type explained struct {
+	*testing.T
+	explain.Rule
+	accuracy, loss explain.Baseline
+	effects        []explain.Effect
+}
+
+func explainRows[T any](t *testing.T, descriptor Descriptor, rows []T) explained {
+	t.Helper()
+	h := newHarness(t)
+	output := h.run(&Explain{Input: givenPredictions(h, descriptor, rows), Sample: 1 << 19})
+	baselines := rowsOf[explain.Baseline](h, output, "baselines")
+	return explained{t, rowsOf[explain.Rule](h, output, "rule")[0], baselines[0], baselines[1], rowsOf[explain.Effect](h, output, "effects")}
+}
+
+func (e explained) says(description string, primes ...uint64) explained {
+	e.Helper()
+	if e.Description != description || !slices.Equal(e.Primes, primes) {
+		e.Errorf("got %q with %v\nwant %q with %v", e.Description, e.Primes, description, primes)
+	}
+	return e
+}
+
+func (e explained) judges(accuracy, loss string) explained {
+	e.Helper()
+	if got := [2]string{*cmp.Or(e.accuracy.Verdict, new("")), *cmp.Or(e.loss.Verdict, new(""))}; got != [2]string{accuracy, loss} {
+		e.Errorf("the verdicts are %q, want %q and %q\n%s\n%s", got, accuracy, loss, mustJSON(e.accuracy), mustJSON(e.loss))
+	}
+	return e
+}
+
+const (
+	noRule    = "No rule of divisibility by small primes fits the model's answers."
+	atChance  = "at chance"
+	atCeiling = "at the ceiling"
+)
+
+func residuesOf(model *Model, moduli ...uint64) Descriptor {
+	scheme := &encoding.Scheme{Kind: "residues"}
+	for _, m := range moduli {
+		scheme.Moduli = append(scheme.Moduli, int(m))
+	}
+	return Descriptor{Model: model, Encoding: scheme}
+}
+
+// randomRows makes a row of each of some random integers up to 1e13, given μ of it.
+func randomRows[T any](count int, row func(n uint64, moebius int, random *rand.Rand) T) []T {
+	random, integers := rand.New(rand.NewPCG(2, 2)), make([]uint64, count)
+	for i := range integers {
+		integers[i] = 1 + random.Uint64N(1e13)
+	}
+	var batch arith.Batch
+	batch.SetList(integers)
+	rows := make([]T, count)
+	for i, counts := range batch.Counts() {
+		rows[i] = row(integers[i], counts.Moebius(), random)
+	}
+	return rows
+}
+
+// squarefreeChance is the probability that n is squarefree, given which of the primes divide it.
+func squarefreeChance(n uint64, primes []uint64) float32 {
+	chance := arith.SquarefreeDensity
+	for _, prime := range primes {
+		if p := float64(prime); n%prime == 0 {
+			chance *= p / (p + 1)
+		} else {
+			chance *= p * p / (p*p - 1)
+		}
+	}
+	return float32(chance)
+}
+
+func TestExplainGolden(t *testing.T) {
+	h := newHarness(t)
+	h.golden(&Explain{Input: givenWheel(h, span(1e4, 2e4), 2, 3), Sample: 4000}, "wheel")
+}
+
+func TestExplainWheels(t *testing.T) {
+	descriptor, rows := wheelRows(span(1e6, 1.6e6), 2, 3, 5)
+	for i := 0; i < len(rows); i += 997 {
+		rows[i].Predicted = !rows[i].Predicted
+	}
+	e := explainRows(t, descriptor, rows).says("The model calls n prime exactly when it is not divisible by 2, 3 or 5.", 2, 3, 5)
+	e.judges(atCeiling, atCeiling)
+	closeTo(t, "the agreement", *e.Agreement, 0.999, 2e-4)
+	closeTo(t, "the weighted accuracy of calling all prime", *e.accuracy.Trivial, 20*.071/(19*.071+1), 2e-3)
+	closeTo(t, "the effect of 2", *e.effects[0].Effect, -8./15*float64(rows[1].Score), 1e-3)
+	closeTo(t, "the effect of 7", *e.effects[3].Effect, 0, 1e-3)
+
+	descriptor, rows = wheelRows(span(1e12, 1e12+5e4), 2, 3, 5, 7)
+	explainRows(t, descriptor, rows).says("The model calls n prime exactly when it is not divisible by 2, 3, 5 or 7.", 2, 3, 5, 7)
+
+	primes := arith.FirstPrimes(100)
+	descriptor, rows = wheelRows(span(1e6, 1.5e6), primes...)
+	explainRows(t, residuesOf(descriptor.Model, primes...), rows).
+		says("The model calls n prime exactly when it is not divisible by any of the first 100 primes (2 to 541).", primes...)
+
+	descriptor, rows = wheelRows(span(1e6, 1.05e6), 2, 3)
+	explainRows(t, residuesOf(descriptor.Model, primes...), rows).judges("between", "between")
+}
+
+func TestExplainModelsAtChance(t *testing.T) {
+	descriptor := residuesOf(modelOf("squarefree", "false", "true"), arith.FirstPrimes(200)[100:]...)
+	for share, want := range map[float64]string{0.5: noRule, 0.97: noRule, 1: "The model always answers true."} {
+		e := explainRows(t, descriptor, randomRows(20_000, func(n uint64, mu int, random *rand.Rand) binaryRow {
+			return binaryRow{n, mu != 0, random.Float64() < share, false, .6, .6}
+		})).says(want).judges(atChance, atChance)
+		closeTo(t, "the ceiling", *e.accuracy.Ceiling, .607927, 1e-6)
+	}
+	explainRows(t, descriptor, []binaryRow{{}, {Seen: true}}).says("There are too few rows (1) to look for a rule.")
+	explainRows(t, descriptor, []binaryRow{}).says("There are too few rows (0) to look for a rule.").judges("", "")
+
+	explainRows(t, Descriptor{Model: modelOf("n")}, randomRows(2000, func(n uint64, _ int, random *rand.Rand) sequenceRow {
+		return sequenceRow{N: n, Label: n, Predicted: new(random.Uint64N(1e13)), LabelProbability: 1e-13}
+	})).says(noRule).judges(atChance, "")
+}
+
+func TestExplainSquarefreeFromResidues(t *testing.T) {
+	primes := arith.FirstPrimes(100)
+	descriptor := residuesOf(modelOf("squarefree", "false", "true"), primes...)
+	using := func(primes []uint64) []binaryRow {
+		return randomRows(60_000, func(n uint64, mu int, _ *rand.Rand) binaryRow {
+			p := squarefreeChance(n, primes)
+			return binaryRow{n, mu != 0, p > 0.5, false, p, p}
+		})
+	}
+	e := explainRows(t, descriptor, using(primes[:6])).judges(atCeiling, "between").
+		says("The model calls n squarefree exactly when it is not divisible by 2, 105, 165 or 195.", 2, 3, 5, 7, 11, 13)
+	closeTo(t, "the ceiling", *e.accuracy.Ceiling, .703423, 5e-6)
+	explainRows(t, descriptor, using(primes)).judges(atCeiling, atCeiling)
+
+	descriptor.Corrupted = []string{"mod_2"}
+	closeTo(t, "the ceiling without parity", *explainRows(t, descriptor, using(primes[1:])).accuracy.Ceiling, arith.SquarefreeCeiling(primes[1:], 1).Accuracy, 0)
+}
+
+func TestExplainSquarefreeFromDigits(t *testing.T) {
+	e := explainRows(t, Descriptor{Model: modelOf("squarefree", "false", "true")}, randomRows(30_000, func(n uint64, mu int, _ *rand.Rand) binaryRow {
+		if n%4 == 0 || n%9 == 0 || n%25 == 0 {
+			return binaryRow{N: n}
+		}
+		return binaryRow{n, mu != 0, true, false, .95, .95}
+	})).says("The model calls n squarefree exactly when it is not divisible by 4, 9 or 25.", 2, 3, 5).judges(atCeiling, atCeiling)
+	closeTo(t, "the rule's accuracy", *e.accuracy.Ceiling, .9679, 3e-3)
+}
+
+func TestExplainMoebiusLeavesTheSignToChance(t *testing.T) {
+	primes := arith.FirstPrimes(3)
+	e := explainRows(t, residuesOf(modelOf("moebius", "-1", "0", "1"), primes...), randomRows(30_000, func(n uint64, mu int, random *rand.Rand) classRow[int8] {
+		p, answer := squarefreeChance(n, primes), int8(2*random.IntN(2)-1)
+		if 1-p > p/2 {
+			answer = 0
+		}
+		return classRow[int8]{n, new(int8(mu)), answer, false, []float32{p / 2, 1 - p, p / 2}}
+	}))
+	e.says("The model answers 0 exactly when n is divisible by 2 or 3, and otherwise -1 or 1; no such rule fits its choice between -1 and 1.", 2, 3).
+		judges(atCeiling, atCeiling)
+}
+
+func TestExplainResidueTargets(t *testing.T) {
+	modulo := func(k, known uint64, moduli ...uint64) explained {
+		model := modelOf("")
+		for model.Target.Mod = k; len(model.Classes) < int(k); {
+			model.Classes = append(model.Classes, strconv.Itoa(len(model.Classes)))
+		}
+		return explainRows(t, residuesOf(model, moduli...), randomRows(10_000, func(n uint64, _ int, random *rand.Rand) classRow[uint64] {
+			p := make([]float32, k)
+			for class := n % known; class < k; class += known {
+				p[class] = float32(known) / float32(k)
+			}
+			return classRow[uint64]{n, new(n % k), n%known + known*random.Uint64N(k/known), false, p}
+		}))
+	}
+	modulo(4, 2, 2, 3).judges(atCeiling, atCeiling).
+		says("The model answers 0 or 2 exactly when n is divisible by 2, and otherwise 1 or 3; no such rule fits its choice between 0 and 2, or between 1 and 3.", 2)
+	modulo(3, 3, 2, 3).says("The model answers with n mod 3.", 3).judges(atCeiling, atCeiling)
+	modulo(3, 1, 2, 5).says(noRule).judges(atChance, atChance)
+	modulo(4, 4, 2, 3).judges("above the ceiling", "above the ceiling")
+}
+
+func TestExplainWhichGCDsWereLearned(t *testing.T) {
+	random, rows := rand.New(rand.NewPCG(3, 3)), make([]sequenceRow, 100_000)
+	for i := range rows {
+		a, b := 1+random.Uint64N(1e6), 1+random.Uint64N(1e6)
+		gcd := arith.GCD(a, b)
+		rows[i] = sequenceRow{a, b, gcd, new(arith.GCD(gcd, 40)), false, float32(math.Pow(0.1, float64(min(1, 40%gcd))))}
+	}
+	e := explainRows(t, Descriptor{Model: modelOf("gcd"), Inputs: []string{"n", "n2"}}, rows).says(
+		"The model answers with the largest value that it has learned and that divides the gcd. It has learned the gcds 1, 2, 4, 5, 8, 10, 20 and 40.", 2, 5)
+	closeTo(t, "the agreement", *e.Agreement, 1, 0)
+	closeTo(t, "the accuracy of always answering 1", *e.accuracy.Trivial, arith.SquarefreeDensity, 5e-3)
+}
