@@ -22,7 +22,7 @@ const identities = `{"identities": [{"name": "test", "actions": ["Admin", "Read"
 	"credentials": [{"accessKey": "` + KeyID + `", "secretKey": "` + Secret + `"}]}]}`
 
 // Seaweed starts a real SeaweedFS, which checks signatures and honours conditional writes.
-// It needs weed on PATH, and takes a few seconds.
+// It needs weed on PATH, and takes some 20 seconds, nearly all of them idle.
 func Seaweed(t testing.TB) Server {
 	t.Helper()
 	weed := testenv.Program(t, "weed")
@@ -37,7 +37,7 @@ func Seaweed(t testing.TB) Server {
 	defer log.Close()
 
 	args := []string{
-		"server", "-dir=" + folder, "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false",
+		"server", "-dir=" + folder, "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-master.peers=none",
 		"-master.volumeSizeLimitMB=256", "-volume.max=50", "-s3", "-s3.port.iceberg=0", "-s3.config=s3.json",
 		"-filer.localSocket=" + filepath.Join(folder, "filer.sock"), "-s3.localSocket=" + filepath.Join(folder, "s3.sock"),
 	}
@@ -60,7 +60,8 @@ func Seaweed(t testing.TB) Server {
 	return server
 }
 
-// awaitBucket creates the bucket and waits until it takes writes.
+// awaitBucket creates the bucket and waits until it has taken two writes: a new server holds the
+// second one up for some 15 seconds.
 func (s Server) awaitBucket() error {
 	ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 	defer cancel()
@@ -68,11 +69,14 @@ func (s Server) awaitBucket() error {
 		BaseEndpoint: aws.String(string(s)), UsePathStyle: true, Region: "us-east-1", RetryMaxAttempts: 1,
 		Credentials: credentials.NewStaticCredentialsProvider(KeyID, Secret, ""),
 	})
-	for {
+	for written := 0; ; {
 		// A failure to create the bucket shows in the write.
 		_, _ = client.CreateBucket(ctx, &s3.CreateBucketInput{Bucket: aws.String(Bucket)})
 		_, err := client.PutObject(ctx, &s3.PutObjectInput{Bucket: aws.String(Bucket), Key: aws.String("ready"), Body: strings.NewReader("yes")})
-		if err == nil || ctx.Err() != nil {
+		if err == nil {
+			written++
+		}
+		if written == 2 || ctx.Err() != nil {
 			return err
 		}
 		time.Sleep(100 * time.Millisecond)
