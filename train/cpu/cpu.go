@@ -42,8 +42,10 @@ func (b *Backend) Bind(op ops.Op, c *ops.Call) ops.Kernel {
 		return b.addRows(op, c)
 	case ops.Pool:
 		return b.pool(op, c)
+	case ops.SoftmaxLoss:
+		return b.softmaxLoss(op, c)
 	default:
-		// The losses see a few numbers for each example, and gain more from float64 than from vectors.
+		// The binary loss sees one number for each example.
 		return op.Reference(c)
 	}
 }

@@ -82,8 +82,7 @@ func (b *Backend) pool(op ops.Pool, c *ops.Call) ops.Kernel {
 	backward := func() {
 		row := shared.floats()
 		for i := range c.Out.Rows {
-			clear(row)
-			b.level.SumRows(row, kernels.Dense(c.OutGrad.Row(i), 1, cols), op.Scale)
+			b.level.Scale(row, c.OutGrad.Row(i), op.Scale)
 			b.level.Copy(group(c.InGrads[0], i), kernels.Matrix{Data: row, Rows: op.Group, Cols: cols})
 		}
 	}

@@ -3407,6 +3407,279 @@ GLOBL float3f800000<>(SB), RODATA|NOPTR, $4
 DATA float3a800000<>+0(SB)/4, $0x3a800000
 GLOBL float3a800000<>(SB), RODATA|NOPTR, $4
 
+// func exponentialsAVX2(dst []float32, x []float32, results []float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·exponentialsAVX2(SB), NOSPLIT, $8-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), BX
+	MOVQ         results_base+48(FP), CX
+	VXORPS       Y1, Y1, Y1
+	VBROADCASTSS (BX), Y0
+	VXORPS       Y2, Y2, Y2
+	MOVQ         x_len+32(FP), DX
+	MOVQ         $+0, SI
+	CMPQ         DX, $+32
+	JCS          done2
+
+step1:
+	VMOVUPS (BX)(SI*1), Y3
+	VMOVUPS 32(BX)(SI*1), Y4
+	VMOVUPS 64(BX)(SI*1), Y5
+	VMOVUPS 96(BX)(SI*1), Y6
+	VSUBPS  Y0, Y3, Y3
+	VSUBPS  Y0, Y4, Y4
+	VSUBPS  Y0, Y5, Y5
+	VSUBPS  Y0, Y6, Y6
+	VMAXPS  Y5, Y3, Y3
+	VMAXPS  Y6, Y4, Y4
+	VMAXPS  Y4, Y3, Y3
+	VMAXPS  Y3, Y2, Y2
+	ADDQ    $+128, SI
+	ADDQ    $-32, DX
+	CMPQ    DX, $+32
+	JCC     step1
+
+done2:
+	CMPQ DX, $+8
+	JCS  done4
+
+step3:
+	VMOVUPS (BX)(SI*1), Y3
+	VSUBPS  Y0, Y3, Y3
+	VMAXPS  Y3, Y2, Y2
+	ADDQ    $+32, SI
+	ADDQ    $-8, DX
+	CMPQ    DX, $+8
+	JCC     step3
+
+done4:
+	CMPQ       DX, $+1
+	JCS        skip5
+	LEAQ       tailMasks<>+32(SB), R15
+	SUBQ       DX, R15
+	SUBQ       DX, R15
+	SUBQ       DX, R15
+	SUBQ       DX, R15
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS (BX)(SI*1), Y15, Y3
+	VSUBPS     Y0, Y3, Y3
+	VMOVUPS    (R15), Y15
+	VANDPS     Y15, Y3, Y3
+	VMAXPS     Y3, Y2, Y2
+
+skip5:
+	VPERM2F128 $0x01, Y2, Y2, Y15
+	VMAXPS     Y15, Y2, Y2
+	VPERMILPS  $0x4e, Y2, Y15
+	VMAXPS     Y15, Y2, Y2
+	VPERMILPS  $0xb1, Y2, Y15
+	VMAXPS     Y15, Y2, Y2
+	VADDPS     Y2, Y0, Y0
+	VSTMXCSR   (SP)
+	MOVL       (SP), R15
+	ORL        $0x00008040, R15
+	MOVL       R15, 4(SP)
+	VLDMXCSR   4(SP)
+	MOVQ       x_len+32(FP), DX
+	MOVQ       $+0, SI
+	CMPQ       DX, $+32
+	JCS        done7
+
+step6:
+	VMOVUPS      (BX)(SI*1), Y2
+	VMOVUPS      32(BX)(SI*1), Y3
+	VMOVUPS      64(BX)(SI*1), Y4
+	VMOVUPS      96(BX)(SI*1), Y5
+	VSUBPS       Y0, Y2, Y2
+	VSUBPS       Y0, Y3, Y3
+	VSUBPS       Y0, Y4, Y4
+	VSUBPS       Y0, Y5, Y5
+	VBROADCASTSS float3fb8aa3b<>+0(SB), Y6
+	VMULPS       Y6, Y2, Y2
+	VMULPS       Y6, Y3, Y3
+	VMULPS       Y6, Y4, Y4
+	VMULPS       Y6, Y5, Y5
+	VBROADCASTSS floatc2fe0000<>+0(SB), Y14
+	VMAXPS       Y2, Y14, Y2
+	VMAXPS       Y3, Y14, Y3
+	VMAXPS       Y4, Y14, Y4
+	VMAXPS       Y5, Y14, Y5
+	VBROADCASTSS float4b40007f<>+0(SB), Y14
+	VADDPS       Y14, Y2, Y6
+	VADDPS       Y14, Y3, Y7
+	VADDPS       Y14, Y4, Y8
+	VADDPS       Y14, Y5, Y9
+	VSUBPS       Y14, Y6, Y10
+	VSUBPS       Y14, Y7, Y11
+	VSUBPS       Y14, Y8, Y12
+	VSUBPS       Y14, Y9, Y13
+	VSUBPS       Y10, Y2, Y10
+	VSUBPS       Y11, Y3, Y11
+	VSUBPS       Y12, Y4, Y12
+	VSUBPS       Y13, Y5, Y13
+	VPSLLD       $0x17, Y6, Y6
+	VPSLLD       $0x17, Y7, Y7
+	VPSLLD       $0x17, Y8, Y8
+	VPSLLD       $0x17, Y9, Y9
+	VBROADCASTSS float3aaddd0d<>+0(SB), Y14
+	VMOVAPS      Y14, Y2
+	VMOVAPS      Y14, Y3
+	VMOVAPS      Y14, Y4
+	VMOVAPS      Y14, Y5
+	VBROADCASTSS float3c1e7544<>+0(SB), Y14
+	VFMADD213PS  Y14, Y10, Y2
+	VFMADD213PS  Y14, Y11, Y3
+	VFMADD213PS  Y14, Y12, Y4
+	VFMADD213PS  Y14, Y13, Y5
+	VBROADCASTSS float3d635ba9<>+0(SB), Y14
+	VFMADD213PS  Y14, Y10, Y2
+	VFMADD213PS  Y14, Y11, Y3
+	VFMADD213PS  Y14, Y12, Y4
+	VFMADD213PS  Y14, Y13, Y5
+	VBROADCASTSS float3e75fcde<>+0(SB), Y14
+	VFMADD213PS  Y14, Y10, Y2
+	VFMADD213PS  Y14, Y11, Y3
+	VFMADD213PS  Y14, Y12, Y4
+	VFMADD213PS  Y14, Y13, Y5
+	VBROADCASTSS float3f317215<>+0(SB), Y14
+	VFMADD213PS  Y14, Y10, Y2
+	VFMADD213PS  Y14, Y11, Y3
+	VFMADD213PS  Y14, Y12, Y4
+	VFMADD213PS  Y14, Y13, Y5
+	VBROADCASTSS float3f800000<>+0(SB), Y14
+	VFMADD213PS  Y14, Y10, Y2
+	VFMADD213PS  Y14, Y11, Y3
+	VFMADD213PS  Y14, Y12, Y4
+	VFMADD213PS  Y14, Y13, Y5
+	VMULPS       Y6, Y2, Y2
+	VMULPS       Y7, Y3, Y3
+	VMULPS       Y8, Y4, Y4
+	VMULPS       Y9, Y5, Y5
+	VMOVUPS      Y2, (AX)(SI*1)
+	VMOVUPS      Y3, 32(AX)(SI*1)
+	VMOVUPS      Y4, 64(AX)(SI*1)
+	VMOVUPS      Y5, 96(AX)(SI*1)
+	VADDPS       Y4, Y2, Y2
+	VADDPS       Y5, Y3, Y3
+	VADDPS       Y3, Y2, Y2
+	VADDPS       Y2, Y1, Y1
+	ADDQ         $+128, SI
+	ADDQ         $-32, DX
+	CMPQ         DX, $+32
+	JCC          step6
+
+done7:
+	CMPQ DX, $+8
+	JCS  done9
+
+step8:
+	VMOVUPS      (BX)(SI*1), Y2
+	VSUBPS       Y0, Y2, Y2
+	VBROADCASTSS float3fb8aa3b<>+0(SB), Y3
+	VMULPS       Y3, Y2, Y2
+	VBROADCASTSS floatc2fe0000<>+0(SB), Y5
+	VMAXPS       Y2, Y5, Y2
+	VBROADCASTSS float4b40007f<>+0(SB), Y5
+	VADDPS       Y5, Y2, Y3
+	VSUBPS       Y5, Y3, Y4
+	VSUBPS       Y4, Y2, Y4
+	VPSLLD       $0x17, Y3, Y3
+	VBROADCASTSS float3aaddd0d<>+0(SB), Y5
+	VMOVAPS      Y5, Y2
+	VBROADCASTSS float3c1e7544<>+0(SB), Y5
+	VFMADD213PS  Y5, Y4, Y2
+	VBROADCASTSS float3d635ba9<>+0(SB), Y5
+	VFMADD213PS  Y5, Y4, Y2
+	VBROADCASTSS float3e75fcde<>+0(SB), Y5
+	VFMADD213PS  Y5, Y4, Y2
+	VBROADCASTSS float3f317215<>+0(SB), Y5
+	VFMADD213PS  Y5, Y4, Y2
+	VBROADCASTSS float3f800000<>+0(SB), Y5
+	VFMADD213PS  Y5, Y4, Y2
+	VMULPS       Y3, Y2, Y2
+	VMOVUPS      Y2, (AX)(SI*1)
+	VADDPS       Y2, Y1, Y1
+	ADDQ         $+32, SI
+	ADDQ         $-8, DX
+	CMPQ         DX, $+8
+	JCC          step8
+
+done9:
+	CMPQ         DX, $+1
+	JCS          skip10
+	LEAQ         tailMasks<>+32(SB), R15
+	SUBQ         DX, R15
+	SUBQ         DX, R15
+	SUBQ         DX, R15
+	SUBQ         DX, R15
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   (BX)(SI*1), Y15, Y2
+	VSUBPS       Y0, Y2, Y2
+	VBROADCASTSS float3fb8aa3b<>+0(SB), Y3
+	VMULPS       Y3, Y2, Y2
+	VBROADCASTSS floatc2fe0000<>+0(SB), Y5
+	VMAXPS       Y2, Y5, Y2
+	VBROADCASTSS float4b40007f<>+0(SB), Y5
+	VADDPS       Y5, Y2, Y3
+	VSUBPS       Y5, Y3, Y4
+	VSUBPS       Y4, Y2, Y4
+	VPSLLD       $0x17, Y3, Y3
+	VBROADCASTSS float3aaddd0d<>+0(SB), Y5
+	VMOVAPS      Y5, Y2
+	VBROADCASTSS float3c1e7544<>+0(SB), Y5
+	VFMADD213PS  Y5, Y4, Y2
+	VBROADCASTSS float3d635ba9<>+0(SB), Y5
+	VFMADD213PS  Y5, Y4, Y2
+	VBROADCASTSS float3e75fcde<>+0(SB), Y5
+	VFMADD213PS  Y5, Y4, Y2
+	VBROADCASTSS float3f317215<>+0(SB), Y5
+	VFMADD213PS  Y5, Y4, Y2
+	VBROADCASTSS float3f800000<>+0(SB), Y5
+	VFMADD213PS  Y5, Y4, Y2
+	VMULPS       Y3, Y2, Y2
+	VMOVUPS      (R15), Y15
+	VANDPS       Y15, Y2, Y2
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   Y2, Y15, (AX)(SI*1)
+	VADDPS       Y2, Y1, Y1
+
+skip10:
+	VLDMXCSR   (SP)
+	VPERM2F128 $0x01, Y1, Y1, Y15
+	VADDPS     Y15, Y1, Y1
+	VPERMILPS  $0x4e, Y1, Y15
+	VADDPS     Y15, Y1, Y1
+	VPERMILPS  $0xb1, Y1, Y15
+	VADDPS     Y15, Y1, Y1
+	VMOVSS     X0, (CX)
+	VMOVSS     X1, 4(CX)
+	VZEROUPPER
+	RET
+
+DATA float3fb8aa3b<>+0(SB)/4, $0x3fb8aa3b
+GLOBL float3fb8aa3b<>(SB), RODATA|NOPTR, $4
+
+DATA floatc2fe0000<>+0(SB)/4, $0xc2fe0000
+GLOBL floatc2fe0000<>(SB), RODATA|NOPTR, $4
+
+DATA float4b40007f<>+0(SB)/4, $0x4b40007f
+GLOBL float4b40007f<>(SB), RODATA|NOPTR, $4
+
+DATA float3aaddd0d<>+0(SB)/4, $0x3aaddd0d
+GLOBL float3aaddd0d<>(SB), RODATA|NOPTR, $4
+
+DATA float3c1e7544<>+0(SB)/4, $0x3c1e7544
+GLOBL float3c1e7544<>(SB), RODATA|NOPTR, $4
+
+DATA float3d635ba9<>+0(SB)/4, $0x3d635ba9
+GLOBL float3d635ba9<>(SB), RODATA|NOPTR, $4
+
+DATA float3e75fcde<>+0(SB)/4, $0x3e75fcde
+GLOBL float3e75fcde<>(SB), RODATA|NOPTR, $4
+
+DATA float3f317215<>+0(SB)/4, $0x3f317215
+GLOBL float3f317215<>(SB), RODATA|NOPTR, $4
+
 // func softmaxColumnsAVX2(x []float32, rows int, cols int, stride int, scale float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·softmaxColumnsAVX2(SB), NOSPLIT, $8-52
@@ -3914,27 +4187,6 @@ skip15:
 
 DATA floatff800000<>+0(SB)/4, $0xff800000
 GLOBL floatff800000<>(SB), RODATA|NOPTR, $4
-
-DATA floatc2fe0000<>+0(SB)/4, $0xc2fe0000
-GLOBL floatc2fe0000<>(SB), RODATA|NOPTR, $4
-
-DATA float4b40007f<>+0(SB)/4, $0x4b40007f
-GLOBL float4b40007f<>(SB), RODATA|NOPTR, $4
-
-DATA float3aaddd0d<>+0(SB)/4, $0x3aaddd0d
-GLOBL float3aaddd0d<>(SB), RODATA|NOPTR, $4
-
-DATA float3c1e7544<>+0(SB)/4, $0x3c1e7544
-GLOBL float3c1e7544<>(SB), RODATA|NOPTR, $4
-
-DATA float3d635ba9<>+0(SB)/4, $0x3d635ba9
-GLOBL float3d635ba9<>(SB), RODATA|NOPTR, $4
-
-DATA float3e75fcde<>+0(SB)/4, $0x3e75fcde
-GLOBL float3e75fcde<>(SB), RODATA|NOPTR, $4
-
-DATA float3f317215<>+0(SB)/4, $0x3f317215
-GLOBL float3f317215<>(SB), RODATA|NOPTR, $4
 
 // func softmaxColumnsBackwardAVX2(d []float32, p []float32, rows int, cols int, stride int, scale float32)
 // Requires: AVX, FMA3
@@ -6956,6 +7208,72 @@ done4:
 	VMASKMOVPS Y0, Y15, (AX)(SI*1)
 
 skip5:
+	VZEROUPPER
+	RET
+
+// func scaleAVX2(dst []float32, x []float32, factor float32)
+// Requires: AVX
+TEXT ·scaleAVX2(SB), NOSPLIT, $8-52
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), BX
+	VBROADCASTSS factor+48(FP), Y0
+	VSTMXCSR     (SP)
+	MOVL         (SP), R15
+	ORL          $0x00008040, R15
+	MOVL         R15, 4(SP)
+	VLDMXCSR     4(SP)
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, DX
+	CMPQ         CX, $+32
+	JCS          done2
+
+step1:
+	VMOVUPS (BX)(DX*1), Y1
+	VMOVUPS 32(BX)(DX*1), Y2
+	VMOVUPS 64(BX)(DX*1), Y3
+	VMOVUPS 96(BX)(DX*1), Y4
+	VMULPS  Y0, Y1, Y1
+	VMULPS  Y0, Y2, Y2
+	VMULPS  Y0, Y3, Y3
+	VMULPS  Y0, Y4, Y4
+	VMOVUPS Y1, (AX)(DX*1)
+	VMOVUPS Y2, 32(AX)(DX*1)
+	VMOVUPS Y3, 64(AX)(DX*1)
+	VMOVUPS Y4, 96(AX)(DX*1)
+	ADDQ    $+128, DX
+	ADDQ    $-32, CX
+	CMPQ    CX, $+32
+	JCC     step1
+
+done2:
+	CMPQ CX, $+8
+	JCS  done4
+
+step3:
+	VMOVUPS (BX)(DX*1), Y1
+	VMULPS  Y0, Y1, Y1
+	VMOVUPS Y1, (AX)(DX*1)
+	ADDQ    $+32, DX
+	ADDQ    $-8, CX
+	CMPQ    CX, $+8
+	JCC     step3
+
+done4:
+	CMPQ       CX, $+1
+	JCS        skip5
+	LEAQ       tailMasks<>+32(SB), R15
+	SUBQ       CX, R15
+	SUBQ       CX, R15
+	SUBQ       CX, R15
+	SUBQ       CX, R15
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS (BX)(DX*1), Y15, Y1
+	VMULPS     Y0, Y1, Y1
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS Y1, Y15, (AX)(DX*1)
+
+skip5:
+	VLDMXCSR (SP)
 	VZEROUPPER
 	RET
 

@@ -5300,6 +5300,274 @@ GLOBL float3f800000<>(SB), RODATA|NOPTR, $4
 DATA float3a800000<>+0(SB)/4, $0x3a800000
 GLOBL float3a800000<>(SB), RODATA|NOPTR, $4
 
+// func exponentialsAVX512(dst []float32, x []float32, results []float32)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·exponentialsAVX512(SB), NOSPLIT, $8-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), BX
+	MOVQ         results_base+48(FP), CX
+	VXORPS       Z1, Z1, Z1
+	VBROADCASTSS (BX), Z0
+	VXORPS       Z2, Z2, Z2
+	MOVQ         x_len+32(FP), DX
+	MOVQ         $+0, SI
+	CMPQ         DX, $+64
+	JCS          done2
+
+step1:
+	VMOVUPS (BX)(SI*1), Z3
+	VMOVUPS 64(BX)(SI*1), Z4
+	VMOVUPS 128(BX)(SI*1), Z5
+	VMOVUPS 192(BX)(SI*1), Z6
+	VSUBPS  Z0, Z3, Z3
+	VSUBPS  Z0, Z4, Z4
+	VSUBPS  Z0, Z5, Z5
+	VSUBPS  Z0, Z6, Z6
+	VMAXPS  Z5, Z3, Z3
+	VMAXPS  Z6, Z4, Z4
+	VMAXPS  Z4, Z3, Z3
+	VMAXPS  Z3, Z2, Z2
+	ADDQ    $+256, SI
+	ADDQ    $-64, DX
+	CMPQ    DX, $+64
+	JCC     step1
+
+done2:
+	CMPQ DX, $+16
+	JCS  done4
+
+step3:
+	VMOVUPS (BX)(SI*1), Z3
+	VSUBPS  Z0, Z3, Z3
+	VMAXPS  Z3, Z2, Z2
+	ADDQ    $+64, SI
+	ADDQ    $-16, DX
+	CMPQ    DX, $+16
+	JCC     step3
+
+done4:
+	CMPQ      DX, $+1
+	JCS       skip5
+	MOVQ      $-1, R15
+	BZHIQ     DX, R15, R15
+	KMOVW     R15, K1
+	VMOVUPS.Z (BX)(SI*1), K1, Z3
+	VSUBPS    Z0, Z3, Z3
+	VMOVAPS.Z Z3, K1, Z3
+	VMAXPS    Z3, Z2, Z2
+
+skip5:
+	VSHUFF32X4 $0x4e, Z2, Z2, Z31
+	VMAXPS     Z31, Z2, Z2
+	VSHUFF32X4 $0xb1, Z2, Z2, Z31
+	VMAXPS     Z31, Z2, Z2
+	VPERMILPS  $0x4e, Z2, Z31
+	VMAXPS     Z31, Z2, Z2
+	VPERMILPS  $0xb1, Z2, Z31
+	VMAXPS     Z31, Z2, Z2
+	VADDPS     Z2, Z0, Z0
+	VSTMXCSR   (SP)
+	MOVL       (SP), R15
+	ORL        $0x00008040, R15
+	MOVL       R15, 4(SP)
+	VLDMXCSR   4(SP)
+	MOVQ       x_len+32(FP), DX
+	MOVQ       $+0, SI
+	CMPQ       DX, $+64
+	JCS        done7
+
+step6:
+	VMOVUPS      (BX)(SI*1), Z2
+	VMOVUPS      64(BX)(SI*1), Z3
+	VMOVUPS      128(BX)(SI*1), Z4
+	VMOVUPS      192(BX)(SI*1), Z5
+	VSUBPS       Z0, Z2, Z2
+	VSUBPS       Z0, Z3, Z3
+	VSUBPS       Z0, Z4, Z4
+	VSUBPS       Z0, Z5, Z5
+	VBROADCASTSS float3fb8aa3b<>+0(SB), Z6
+	VMULPS       Z6, Z2, Z2
+	VMULPS       Z6, Z3, Z3
+	VMULPS       Z6, Z4, Z4
+	VMULPS       Z6, Z5, Z5
+	VBROADCASTSS floatc2fe0000<>+0(SB), Z14
+	VMAXPS       Z2, Z14, Z2
+	VMAXPS       Z3, Z14, Z3
+	VMAXPS       Z4, Z14, Z4
+	VMAXPS       Z5, Z14, Z5
+	VBROADCASTSS float4b40007f<>+0(SB), Z14
+	VADDPS       Z14, Z2, Z6
+	VADDPS       Z14, Z3, Z7
+	VADDPS       Z14, Z4, Z8
+	VADDPS       Z14, Z5, Z9
+	VSUBPS       Z14, Z6, Z10
+	VSUBPS       Z14, Z7, Z11
+	VSUBPS       Z14, Z8, Z12
+	VSUBPS       Z14, Z9, Z13
+	VSUBPS       Z10, Z2, Z10
+	VSUBPS       Z11, Z3, Z11
+	VSUBPS       Z12, Z4, Z12
+	VSUBPS       Z13, Z5, Z13
+	VPSLLD       $0x17, Z6, Z6
+	VPSLLD       $0x17, Z7, Z7
+	VPSLLD       $0x17, Z8, Z8
+	VPSLLD       $0x17, Z9, Z9
+	VBROADCASTSS float3aaddd0d<>+0(SB), Z14
+	VMOVAPS      Z14, Z2
+	VMOVAPS      Z14, Z3
+	VMOVAPS      Z14, Z4
+	VMOVAPS      Z14, Z5
+	VBROADCASTSS float3c1e7544<>+0(SB), Z14
+	VFMADD213PS  Z14, Z10, Z2
+	VFMADD213PS  Z14, Z11, Z3
+	VFMADD213PS  Z14, Z12, Z4
+	VFMADD213PS  Z14, Z13, Z5
+	VBROADCASTSS float3d635ba9<>+0(SB), Z14
+	VFMADD213PS  Z14, Z10, Z2
+	VFMADD213PS  Z14, Z11, Z3
+	VFMADD213PS  Z14, Z12, Z4
+	VFMADD213PS  Z14, Z13, Z5
+	VBROADCASTSS float3e75fcde<>+0(SB), Z14
+	VFMADD213PS  Z14, Z10, Z2
+	VFMADD213PS  Z14, Z11, Z3
+	VFMADD213PS  Z14, Z12, Z4
+	VFMADD213PS  Z14, Z13, Z5
+	VBROADCASTSS float3f317215<>+0(SB), Z14
+	VFMADD213PS  Z14, Z10, Z2
+	VFMADD213PS  Z14, Z11, Z3
+	VFMADD213PS  Z14, Z12, Z4
+	VFMADD213PS  Z14, Z13, Z5
+	VBROADCASTSS float3f800000<>+0(SB), Z14
+	VFMADD213PS  Z14, Z10, Z2
+	VFMADD213PS  Z14, Z11, Z3
+	VFMADD213PS  Z14, Z12, Z4
+	VFMADD213PS  Z14, Z13, Z5
+	VMULPS       Z6, Z2, Z2
+	VMULPS       Z7, Z3, Z3
+	VMULPS       Z8, Z4, Z4
+	VMULPS       Z9, Z5, Z5
+	VMOVUPS      Z2, (AX)(SI*1)
+	VMOVUPS      Z3, 64(AX)(SI*1)
+	VMOVUPS      Z4, 128(AX)(SI*1)
+	VMOVUPS      Z5, 192(AX)(SI*1)
+	VADDPS       Z4, Z2, Z2
+	VADDPS       Z5, Z3, Z3
+	VADDPS       Z3, Z2, Z2
+	VADDPS       Z2, Z1, Z1
+	ADDQ         $+256, SI
+	ADDQ         $-64, DX
+	CMPQ         DX, $+64
+	JCC          step6
+
+done7:
+	CMPQ DX, $+16
+	JCS  done9
+
+step8:
+	VMOVUPS      (BX)(SI*1), Z2
+	VSUBPS       Z0, Z2, Z2
+	VBROADCASTSS float3fb8aa3b<>+0(SB), Z3
+	VMULPS       Z3, Z2, Z2
+	VBROADCASTSS floatc2fe0000<>+0(SB), Z5
+	VMAXPS       Z2, Z5, Z2
+	VBROADCASTSS float4b40007f<>+0(SB), Z5
+	VADDPS       Z5, Z2, Z3
+	VSUBPS       Z5, Z3, Z4
+	VSUBPS       Z4, Z2, Z4
+	VPSLLD       $0x17, Z3, Z3
+	VBROADCASTSS float3aaddd0d<>+0(SB), Z5
+	VMOVAPS      Z5, Z2
+	VBROADCASTSS float3c1e7544<>+0(SB), Z5
+	VFMADD213PS  Z5, Z4, Z2
+	VBROADCASTSS float3d635ba9<>+0(SB), Z5
+	VFMADD213PS  Z5, Z4, Z2
+	VBROADCASTSS float3e75fcde<>+0(SB), Z5
+	VFMADD213PS  Z5, Z4, Z2
+	VBROADCASTSS float3f317215<>+0(SB), Z5
+	VFMADD213PS  Z5, Z4, Z2
+	VBROADCASTSS float3f800000<>+0(SB), Z5
+	VFMADD213PS  Z5, Z4, Z2
+	VMULPS       Z3, Z2, Z2
+	VMOVUPS      Z2, (AX)(SI*1)
+	VADDPS       Z2, Z1, Z1
+	ADDQ         $+64, SI
+	ADDQ         $-16, DX
+	CMPQ         DX, $+16
+	JCC          step8
+
+done9:
+	CMPQ         DX, $+1
+	JCS          skip10
+	MOVQ         $-1, R15
+	BZHIQ        DX, R15, R15
+	KMOVW        R15, K1
+	VMOVUPS.Z    (BX)(SI*1), K1, Z2
+	VSUBPS       Z0, Z2, Z2
+	VBROADCASTSS float3fb8aa3b<>+0(SB), Z3
+	VMULPS       Z3, Z2, Z2
+	VBROADCASTSS floatc2fe0000<>+0(SB), Z5
+	VMAXPS       Z2, Z5, Z2
+	VBROADCASTSS float4b40007f<>+0(SB), Z5
+	VADDPS       Z5, Z2, Z3
+	VSUBPS       Z5, Z3, Z4
+	VSUBPS       Z4, Z2, Z4
+	VPSLLD       $0x17, Z3, Z3
+	VBROADCASTSS float3aaddd0d<>+0(SB), Z5
+	VMOVAPS      Z5, Z2
+	VBROADCASTSS float3c1e7544<>+0(SB), Z5
+	VFMADD213PS  Z5, Z4, Z2
+	VBROADCASTSS float3d635ba9<>+0(SB), Z5
+	VFMADD213PS  Z5, Z4, Z2
+	VBROADCASTSS float3e75fcde<>+0(SB), Z5
+	VFMADD213PS  Z5, Z4, Z2
+	VBROADCASTSS float3f317215<>+0(SB), Z5
+	VFMADD213PS  Z5, Z4, Z2
+	VBROADCASTSS float3f800000<>+0(SB), Z5
+	VFMADD213PS  Z5, Z4, Z2
+	VMULPS       Z3, Z2, Z2
+	VMOVAPS.Z    Z2, K1, Z2
+	VMOVUPS      Z2, K1, (AX)(SI*1)
+	VADDPS       Z2, Z1, Z1
+
+skip10:
+	VLDMXCSR   (SP)
+	VSHUFF32X4 $0x4e, Z1, Z1, Z31
+	VADDPS     Z31, Z1, Z1
+	VSHUFF32X4 $0xb1, Z1, Z1, Z31
+	VADDPS     Z31, Z1, Z1
+	VPERMILPS  $0x4e, Z1, Z31
+	VADDPS     Z31, Z1, Z1
+	VPERMILPS  $0xb1, Z1, Z31
+	VADDPS     Z31, Z1, Z1
+	VMOVSS     X0, (CX)
+	VMOVSS     X1, 4(CX)
+	VZEROUPPER
+	RET
+
+DATA float3fb8aa3b<>+0(SB)/4, $0x3fb8aa3b
+GLOBL float3fb8aa3b<>(SB), RODATA|NOPTR, $4
+
+DATA floatc2fe0000<>+0(SB)/4, $0xc2fe0000
+GLOBL floatc2fe0000<>(SB), RODATA|NOPTR, $4
+
+DATA float4b40007f<>+0(SB)/4, $0x4b40007f
+GLOBL float4b40007f<>(SB), RODATA|NOPTR, $4
+
+DATA float3aaddd0d<>+0(SB)/4, $0x3aaddd0d
+GLOBL float3aaddd0d<>(SB), RODATA|NOPTR, $4
+
+DATA float3c1e7544<>+0(SB)/4, $0x3c1e7544
+GLOBL float3c1e7544<>(SB), RODATA|NOPTR, $4
+
+DATA float3d635ba9<>+0(SB)/4, $0x3d635ba9
+GLOBL float3d635ba9<>(SB), RODATA|NOPTR, $4
+
+DATA float3e75fcde<>+0(SB)/4, $0x3e75fcde
+GLOBL float3e75fcde<>(SB), RODATA|NOPTR, $4
+
+DATA float3f317215<>+0(SB)/4, $0x3f317215
+GLOBL float3f317215<>(SB), RODATA|NOPTR, $4
+
 // func softmaxColumnsAVX512(x []float32, rows int, cols int, stride int, scale float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
 TEXT ·softmaxColumnsAVX512(SB), NOSPLIT, $8-52
@@ -5780,27 +6048,6 @@ skip15:
 
 DATA floatff800000<>+0(SB)/4, $0xff800000
 GLOBL floatff800000<>(SB), RODATA|NOPTR, $4
-
-DATA floatc2fe0000<>+0(SB)/4, $0xc2fe0000
-GLOBL floatc2fe0000<>(SB), RODATA|NOPTR, $4
-
-DATA float4b40007f<>+0(SB)/4, $0x4b40007f
-GLOBL float4b40007f<>(SB), RODATA|NOPTR, $4
-
-DATA float3aaddd0d<>+0(SB)/4, $0x3aaddd0d
-GLOBL float3aaddd0d<>(SB), RODATA|NOPTR, $4
-
-DATA float3c1e7544<>+0(SB)/4, $0x3c1e7544
-GLOBL float3c1e7544<>(SB), RODATA|NOPTR, $4
-
-DATA float3d635ba9<>+0(SB)/4, $0x3d635ba9
-GLOBL float3d635ba9<>(SB), RODATA|NOPTR, $4
-
-DATA float3e75fcde<>+0(SB)/4, $0x3e75fcde
-GLOBL float3e75fcde<>(SB), RODATA|NOPTR, $4
-
-DATA float3f317215<>+0(SB)/4, $0x3f317215
-GLOBL float3f317215<>(SB), RODATA|NOPTR, $4
 
 // func softmaxColumnsBackwardAVX512(d []float32, p []float32, rows int, cols int, stride int, scale float32)
 // Requires: AVX, AVX512DQ, AVX512F, BMI2
@@ -8699,6 +8946,68 @@ done4:
 	VMOVUPS   Z0, K1, (AX)(SI*1)
 
 skip5:
+	VZEROUPPER
+	RET
+
+// func scaleAVX512(dst []float32, x []float32, factor float32)
+// Requires: AVX, AVX512F, BMI2
+TEXT ·scaleAVX512(SB), NOSPLIT, $8-52
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), BX
+	VBROADCASTSS factor+48(FP), Z0
+	VSTMXCSR     (SP)
+	MOVL         (SP), R15
+	ORL          $0x00008040, R15
+	MOVL         R15, 4(SP)
+	VLDMXCSR     4(SP)
+	MOVQ         dst_len+8(FP), CX
+	MOVQ         $+0, DX
+	CMPQ         CX, $+64
+	JCS          done2
+
+step1:
+	VMOVUPS (BX)(DX*1), Z1
+	VMOVUPS 64(BX)(DX*1), Z2
+	VMOVUPS 128(BX)(DX*1), Z3
+	VMOVUPS 192(BX)(DX*1), Z4
+	VMULPS  Z0, Z1, Z1
+	VMULPS  Z0, Z2, Z2
+	VMULPS  Z0, Z3, Z3
+	VMULPS  Z0, Z4, Z4
+	VMOVUPS Z1, (AX)(DX*1)
+	VMOVUPS Z2, 64(AX)(DX*1)
+	VMOVUPS Z3, 128(AX)(DX*1)
+	VMOVUPS Z4, 192(AX)(DX*1)
+	ADDQ    $+256, DX
+	ADDQ    $-64, CX
+	CMPQ    CX, $+64
+	JCC     step1
+
+done2:
+	CMPQ CX, $+16
+	JCS  done4
+
+step3:
+	VMOVUPS (BX)(DX*1), Z1
+	VMULPS  Z0, Z1, Z1
+	VMOVUPS Z1, (AX)(DX*1)
+	ADDQ    $+64, DX
+	ADDQ    $-16, CX
+	CMPQ    CX, $+16
+	JCC     step3
+
+done4:
+	CMPQ      CX, $+1
+	JCS       skip5
+	MOVQ      $-1, R15
+	BZHIQ     CX, R15, R15
+	KMOVW     R15, K1
+	VMOVUPS.Z (BX)(DX*1), K1, Z1
+	VMULPS    Z0, Z1, Z1
+	VMOVUPS   Z1, K1, (AX)(DX*1)
+
+skip5:
+	VLDMXCSR (SP)
 	VZEROUPPER
 	RET
 

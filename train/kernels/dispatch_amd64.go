@@ -55,6 +55,23 @@ func peakAVX512(rounds int)
 //go:noescape
 func peakAVX2(rounds int)
 
+func (l Level) exponentials(dst, x, results []float32) {
+	switch l {
+	case AVX512:
+		exponentialsAVX512(dst, x, results)
+	case AVX2:
+		exponentialsAVX2(dst, x, results)
+	default:
+		exponentialsPortable(dst, x, results)
+	}
+}
+
+//go:noescape
+func exponentialsAVX512(dst, x, results []float32)
+
+//go:noescape
+func exponentialsAVX2(dst, x, results []float32)
+
 func (l Level) softmaxColumns(x []float32, rows, cols, stride int, scale float32) {
 	switch l {
 	case AVX512:
@@ -207,6 +224,23 @@ func addAVX512(dst, a, b []float32)
 
 //go:noescape
 func addAVX2(dst, a, b []float32)
+
+func (l Level) scale(dst, x []float32, factor float32) {
+	switch l {
+	case AVX512:
+		scaleAVX512(dst, x, factor)
+	case AVX2:
+		scaleAVX2(dst, x, factor)
+	default:
+		scalePortable(dst, x, factor)
+	}
+}
+
+//go:noescape
+func scaleAVX512(dst, x []float32, factor float32)
+
+//go:noescape
+func scaleAVX2(dst, x []float32, factor float32)
 
 func (l Level) rectify(x []float32) {
 	switch l {

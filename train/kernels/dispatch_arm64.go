@@ -40,6 +40,18 @@ func (l Level) peak(rounds int) {
 //go:noescape
 func peakNEON(rounds int)
 
+func (l Level) exponentials(dst, x, results []float32) {
+	switch l {
+	case NEON:
+		exponentialsNEON(dst, x, results)
+	default:
+		exponentialsPortable(dst, x, results)
+	}
+}
+
+//go:noescape
+func exponentialsNEON(dst, x, results []float32)
+
 func (l Level) softmaxColumns(x []float32, rows, cols, stride int, scale float32) {
 	switch l {
 	case NEON:
@@ -147,6 +159,18 @@ func (l Level) add(dst, a, b []float32) {
 
 //go:noescape
 func addNEON(dst, a, b []float32)
+
+func (l Level) scale(dst, x []float32, factor float32) {
+	switch l {
+	case NEON:
+		scaleNEON(dst, x, factor)
+	default:
+		scalePortable(dst, x, factor)
+	}
+}
+
+//go:noescape
+func scaleNEON(dst, x []float32, factor float32)
 
 func (l Level) rectify(x []float32) {
 	switch l {

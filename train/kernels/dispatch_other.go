@@ -25,6 +25,13 @@ func (l Level) peak(rounds int) {
 	}
 }
 
+func (l Level) exponentials(dst, x, results []float32) {
+	switch l {
+	default:
+		exponentialsPortable(dst, x, results)
+	}
+}
+
 func (l Level) softmaxColumns(x []float32, rows, cols, stride int, scale float32) {
 	switch l {
 	default:
@@ -85,6 +92,13 @@ func (l Level) add(dst, a, b []float32) {
 	switch l {
 	default:
 		addPortable(dst, a, b)
+	}
+}
+
+func (l Level) scale(dst, x []float32, factor float32) {
+	switch l {
+	default:
+		scalePortable(dst, x, factor)
 	}
 }
 

@@ -26,7 +26,15 @@ var calls = map[string]func(Level, *fixture){
 		x := f.matrix(f.size(20), f.size(150))
 		l.SumRows(f.floats(x.Cols), x, 0.3)
 	},
-	"Add":     func(l Level, f *fixture) { n := f.size(200); l.Add(f.floats(n), f.floats(n), f.floats(n)) },
+	"Add":   func(l Level, f *fixture) { n := f.size(200); l.Add(f.floats(n), f.floats(n), f.floats(n)) },
+	"Scale": func(l Level, f *fixture) { n := f.size(200); l.Scale(f.floats(n), f.floats(n), 0.3) },
+	"Exponentials": func(l Level, f *fixture) {
+		x, results := f.floats(f.size(200)), f.floats(2)
+		for i := range x {
+			x[i] = 10*x[i] - 200
+		}
+		results[0], results[1] = l.Exponentials(f.floats(len(x)), x)
+	},
 	"Rectify": func(l Level, f *fixture) { l.Rectify(f.floats(f.size(200))) },
 	"Gate": func(l Level, f *fixture) {
 		n := f.size(200)
@@ -119,8 +127,9 @@ func TestSoftmaxIsAccurateOverItsWholeRange(t *testing.T) {
 func TestNaNComesThrough(t *testing.T) {
 	eachLevel(t, func(t *testing.T, level Level) {
 		for name, call := range map[string]func(x []float32){
-			"Rectify": level.Rectify,
-			"Softmax": func(x []float32) { level.Softmax(Dense(x, 2, 1), 1) },
+			"Rectify":      level.Rectify,
+			"Exponentials": func(x []float32) { _, x[0] = level.Exponentials(x, []float32{1, x[0]}) },
+			"Softmax":      func(x []float32) { level.Softmax(Dense(x, 2, 1), 1) },
 			"Multiply": func(x []float32) {
 				one := Dense([]float32{1}, 1, 1)
 				NewMultiplier(level).Multiply(&Product{C: Dense(x, 1, 1), A: one, B: one, Addend: x, ReLU: true})

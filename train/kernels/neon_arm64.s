@@ -5237,6 +5237,351 @@ repeat1:
 	BNE repeat1
 	RET
 
+// func exponentialsNEON(dst, x, results []float32)
+TEXT ·exponentialsNEON(SB), NOSPLIT, $0-72
+	MOVD dst_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	MOVD results_base+48(FP), R2
+	VMOVI $0, V1.B16
+	VLD1R (R1), [V0.S4]
+	VMOVI $0, V2.B16
+	MOVD x_len+32(FP), R3
+	MOVD $0, R4
+	CMP $16, R3
+	BLO done2
+step1:
+	ADD R4<<0, R1, R19
+	FMOVQ 0(R19), F3
+	ADD R4<<0, R1, R19
+	FMOVQ 16(R19), F4
+	ADD R4<<0, R1, R19
+	FMOVQ 32(R19), F5
+	ADD R4<<0, R1, R19
+	FMOVQ 48(R19), F6
+	WORD $0x4ea0d463 // fsub [3 0] -> 3
+	WORD $0x4ea0d484 // fsub [4 0] -> 4
+	WORD $0x4ea0d4a5 // fsub [5 0] -> 5
+	WORD $0x4ea0d4c6 // fsub [6 0] -> 6
+	WORD $0x4e25f463 // fmax [3 5] -> 3
+	WORD $0x4e26f484 // fmax [4 6] -> 4
+	WORD $0x4e24f463 // fmax [3 4] -> 3
+	WORD $0x4e23f442 // fmax [2 3] -> 2
+	ADD $64, R4, R4
+	SUB $16, R3, R3
+	CMP $16, R3
+	BHS step1
+done2:
+	CMP $4, R3
+	BLO done4
+step3:
+	ADD R4<<0, R1, R19
+	FMOVQ 0(R19), F3
+	WORD $0x4ea0d463 // fsub [3 0] -> 3
+	WORD $0x4e23f442 // fmax [2 3] -> 2
+	ADD $16, R4, R4
+	SUB $4, R3, R3
+	CMP $4, R3
+	BHS step3
+done4:
+	CMP $1, R3
+	BLO skip5
+	MOVD R3, R20
+	ADD R4<<0, R1, R19
+	FMOVS.P 4(R19), F3
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V3.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V3.S[2]
+	WORD $0x4ea0d463 // fsub [3 0] -> 3
+	CMP $1, R20
+	BHI 2(PC)
+	VMOV ZR, V3.S[1]
+	CMP $2, R20
+	BHI 2(PC)
+	VMOV ZR, V3.S[2]
+	VMOV ZR, V3.S[3]
+	WORD $0x4e23f442 // fmax [2 3] -> 2
+skip5:
+	WORD $0x6e22f442 // fmaxp [2 2] -> 2
+	WORD $0x6e22f442 // fmaxp [2 2] -> 2
+	WORD $0x4e22d400 // fadd [0 2] -> 0
+	MOVD x_len+32(FP), R3
+	MOVD $0, R4
+	CMP $16, R3
+	BLO done7
+step6:
+	ADD R4<<0, R1, R19
+	FMOVQ 0(R19), F2
+	ADD R4<<0, R1, R19
+	FMOVQ 16(R19), F3
+	ADD R4<<0, R1, R19
+	FMOVQ 32(R19), F4
+	ADD R4<<0, R1, R19
+	FMOVQ 48(R19), F5
+	WORD $0x4ea0d442 // fsub [2 0] -> 2
+	WORD $0x4ea0d463 // fsub [3 0] -> 3
+	WORD $0x4ea0d484 // fsub [4 0] -> 4
+	WORD $0x4ea0d4a5 // fsub [5 0] -> 5
+	MOVD $0x3fb8aa3b, R19
+	VDUP R19, V6.S4
+	WORD $0x6e26dc42 // fmul [2 6] -> 2
+	WORD $0x6e26dc63 // fmul [3 6] -> 3
+	WORD $0x6e26dc84 // fmul [4 6] -> 4
+	WORD $0x6e26dca5 // fmul [5 6] -> 5
+	MOVD $0xc2fe0000, R19
+	VDUP R19, V14.S4
+	WORD $0x4e22f5c2 // fmax [14 2] -> 2
+	WORD $0x4e23f5c3 // fmax [14 3] -> 3
+	WORD $0x4e24f5c4 // fmax [14 4] -> 4
+	WORD $0x4e25f5c5 // fmax [14 5] -> 5
+	MOVD $0x4b40007f, R19
+	VDUP R19, V14.S4
+	WORD $0x4e2ed446 // fadd [2 14] -> 6
+	WORD $0x4e2ed467 // fadd [3 14] -> 7
+	WORD $0x4e2ed488 // fadd [4 14] -> 8
+	WORD $0x4e2ed4a9 // fadd [5 14] -> 9
+	WORD $0x4eaed4ca // fsub [6 14] -> 10
+	WORD $0x4eaed4eb // fsub [7 14] -> 11
+	WORD $0x4eaed50c // fsub [8 14] -> 12
+	WORD $0x4eaed52d // fsub [9 14] -> 13
+	WORD $0x4eaad44a // fsub [2 10] -> 10
+	WORD $0x4eabd46b // fsub [3 11] -> 11
+	WORD $0x4eacd48c // fsub [4 12] -> 12
+	WORD $0x4eadd4ad // fsub [5 13] -> 13
+	VSHL $23, V6.S4, V6.S4
+	VSHL $23, V7.S4, V7.S4
+	VSHL $23, V8.S4, V8.S4
+	VSHL $23, V9.S4, V9.S4
+	MOVD $0x3aaddd0d, R19
+	VDUP R19, V14.S4
+	VMOV V14.B16, V2.B16
+	VMOV V14.B16, V3.B16
+	VMOV V14.B16, V4.B16
+	VMOV V14.B16, V5.B16
+	MOVD $0x3c1e7544, R19
+	VDUP R19, V14.S4
+	VMOV V14.B16, V31.B16
+	VFMLA V2.S4, V10.S4, V31.S4
+	VMOV V31.B16, V2.B16
+	VMOV V14.B16, V31.B16
+	VFMLA V3.S4, V11.S4, V31.S4
+	VMOV V31.B16, V3.B16
+	VMOV V14.B16, V31.B16
+	VFMLA V4.S4, V12.S4, V31.S4
+	VMOV V31.B16, V4.B16
+	VMOV V14.B16, V31.B16
+	VFMLA V5.S4, V13.S4, V31.S4
+	VMOV V31.B16, V5.B16
+	MOVD $0x3d635ba9, R19
+	VDUP R19, V14.S4
+	VMOV V14.B16, V31.B16
+	VFMLA V2.S4, V10.S4, V31.S4
+	VMOV V31.B16, V2.B16
+	VMOV V14.B16, V31.B16
+	VFMLA V3.S4, V11.S4, V31.S4
+	VMOV V31.B16, V3.B16
+	VMOV V14.B16, V31.B16
+	VFMLA V4.S4, V12.S4, V31.S4
+	VMOV V31.B16, V4.B16
+	VMOV V14.B16, V31.B16
+	VFMLA V5.S4, V13.S4, V31.S4
+	VMOV V31.B16, V5.B16
+	MOVD $0x3e75fcde, R19
+	VDUP R19, V14.S4
+	VMOV V14.B16, V31.B16
+	VFMLA V2.S4, V10.S4, V31.S4
+	VMOV V31.B16, V2.B16
+	VMOV V14.B16, V31.B16
+	VFMLA V3.S4, V11.S4, V31.S4
+	VMOV V31.B16, V3.B16
+	VMOV V14.B16, V31.B16
+	VFMLA V4.S4, V12.S4, V31.S4
+	VMOV V31.B16, V4.B16
+	VMOV V14.B16, V31.B16
+	VFMLA V5.S4, V13.S4, V31.S4
+	VMOV V31.B16, V5.B16
+	MOVD $0x3f317215, R19
+	VDUP R19, V14.S4
+	VMOV V14.B16, V31.B16
+	VFMLA V2.S4, V10.S4, V31.S4
+	VMOV V31.B16, V2.B16
+	VMOV V14.B16, V31.B16
+	VFMLA V3.S4, V11.S4, V31.S4
+	VMOV V31.B16, V3.B16
+	VMOV V14.B16, V31.B16
+	VFMLA V4.S4, V12.S4, V31.S4
+	VMOV V31.B16, V4.B16
+	VMOV V14.B16, V31.B16
+	VFMLA V5.S4, V13.S4, V31.S4
+	VMOV V31.B16, V5.B16
+	MOVD $0x3f800000, R19
+	VDUP R19, V14.S4
+	VMOV V14.B16, V31.B16
+	VFMLA V2.S4, V10.S4, V31.S4
+	VMOV V31.B16, V2.B16
+	VMOV V14.B16, V31.B16
+	VFMLA V3.S4, V11.S4, V31.S4
+	VMOV V31.B16, V3.B16
+	VMOV V14.B16, V31.B16
+	VFMLA V4.S4, V12.S4, V31.S4
+	VMOV V31.B16, V4.B16
+	VMOV V14.B16, V31.B16
+	VFMLA V5.S4, V13.S4, V31.S4
+	VMOV V31.B16, V5.B16
+	WORD $0x6e26dc42 // fmul [2 6] -> 2
+	WORD $0x6e27dc63 // fmul [3 7] -> 3
+	WORD $0x6e28dc84 // fmul [4 8] -> 4
+	WORD $0x6e29dca5 // fmul [5 9] -> 5
+	ADD R4<<0, R0, R19
+	FMOVQ F2, 0(R19)
+	ADD R4<<0, R0, R19
+	FMOVQ F3, 16(R19)
+	ADD R4<<0, R0, R19
+	FMOVQ F4, 32(R19)
+	ADD R4<<0, R0, R19
+	FMOVQ F5, 48(R19)
+	WORD $0x4e24d442 // fadd [2 4] -> 2
+	WORD $0x4e25d463 // fadd [3 5] -> 3
+	WORD $0x4e23d442 // fadd [2 3] -> 2
+	WORD $0x4e22d421 // fadd [1 2] -> 1
+	ADD $64, R4, R4
+	SUB $16, R3, R3
+	CMP $16, R3
+	BHS step6
+done7:
+	CMP $4, R3
+	BLO done9
+step8:
+	ADD R4<<0, R1, R19
+	FMOVQ 0(R19), F2
+	WORD $0x4ea0d442 // fsub [2 0] -> 2
+	MOVD $0x3fb8aa3b, R19
+	VDUP R19, V3.S4
+	WORD $0x6e23dc42 // fmul [2 3] -> 2
+	MOVD $0xc2fe0000, R19
+	VDUP R19, V5.S4
+	WORD $0x4e22f4a2 // fmax [5 2] -> 2
+	MOVD $0x4b40007f, R19
+	VDUP R19, V5.S4
+	WORD $0x4e25d443 // fadd [2 5] -> 3
+	WORD $0x4ea5d464 // fsub [3 5] -> 4
+	WORD $0x4ea4d444 // fsub [2 4] -> 4
+	VSHL $23, V3.S4, V3.S4
+	MOVD $0x3aaddd0d, R19
+	VDUP R19, V5.S4
+	VMOV V5.B16, V2.B16
+	MOVD $0x3c1e7544, R19
+	VDUP R19, V5.S4
+	VMOV V5.B16, V31.B16
+	VFMLA V2.S4, V4.S4, V31.S4
+	VMOV V31.B16, V2.B16
+	MOVD $0x3d635ba9, R19
+	VDUP R19, V5.S4
+	VMOV V5.B16, V31.B16
+	VFMLA V2.S4, V4.S4, V31.S4
+	VMOV V31.B16, V2.B16
+	MOVD $0x3e75fcde, R19
+	VDUP R19, V5.S4
+	VMOV V5.B16, V31.B16
+	VFMLA V2.S4, V4.S4, V31.S4
+	VMOV V31.B16, V2.B16
+	MOVD $0x3f317215, R19
+	VDUP R19, V5.S4
+	VMOV V5.B16, V31.B16
+	VFMLA V2.S4, V4.S4, V31.S4
+	VMOV V31.B16, V2.B16
+	MOVD $0x3f800000, R19
+	VDUP R19, V5.S4
+	VMOV V5.B16, V31.B16
+	VFMLA V2.S4, V4.S4, V31.S4
+	VMOV V31.B16, V2.B16
+	WORD $0x6e23dc42 // fmul [2 3] -> 2
+	ADD R4<<0, R0, R19
+	FMOVQ F2, 0(R19)
+	WORD $0x4e22d421 // fadd [1 2] -> 1
+	ADD $16, R4, R4
+	SUB $4, R3, R3
+	CMP $4, R3
+	BHS step8
+done9:
+	CMP $1, R3
+	BLO skip10
+	MOVD R3, R20
+	ADD R4<<0, R1, R19
+	FMOVS.P 4(R19), F2
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V2.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V2.S[2]
+	WORD $0x4ea0d442 // fsub [2 0] -> 2
+	MOVD $0x3fb8aa3b, R19
+	VDUP R19, V3.S4
+	WORD $0x6e23dc42 // fmul [2 3] -> 2
+	MOVD $0xc2fe0000, R19
+	VDUP R19, V5.S4
+	WORD $0x4e22f4a2 // fmax [5 2] -> 2
+	MOVD $0x4b40007f, R19
+	VDUP R19, V5.S4
+	WORD $0x4e25d443 // fadd [2 5] -> 3
+	WORD $0x4ea5d464 // fsub [3 5] -> 4
+	WORD $0x4ea4d444 // fsub [2 4] -> 4
+	VSHL $23, V3.S4, V3.S4
+	MOVD $0x3aaddd0d, R19
+	VDUP R19, V5.S4
+	VMOV V5.B16, V2.B16
+	MOVD $0x3c1e7544, R19
+	VDUP R19, V5.S4
+	VMOV V5.B16, V31.B16
+	VFMLA V2.S4, V4.S4, V31.S4
+	VMOV V31.B16, V2.B16
+	MOVD $0x3d635ba9, R19
+	VDUP R19, V5.S4
+	VMOV V5.B16, V31.B16
+	VFMLA V2.S4, V4.S4, V31.S4
+	VMOV V31.B16, V2.B16
+	MOVD $0x3e75fcde, R19
+	VDUP R19, V5.S4
+	VMOV V5.B16, V31.B16
+	VFMLA V2.S4, V4.S4, V31.S4
+	VMOV V31.B16, V2.B16
+	MOVD $0x3f317215, R19
+	VDUP R19, V5.S4
+	VMOV V5.B16, V31.B16
+	VFMLA V2.S4, V4.S4, V31.S4
+	VMOV V31.B16, V2.B16
+	MOVD $0x3f800000, R19
+	VDUP R19, V5.S4
+	VMOV V5.B16, V31.B16
+	VFMLA V2.S4, V4.S4, V31.S4
+	VMOV V31.B16, V2.B16
+	WORD $0x6e23dc42 // fmul [2 3] -> 2
+	CMP $1, R20
+	BHI 2(PC)
+	VMOV ZR, V2.S[1]
+	CMP $2, R20
+	BHI 2(PC)
+	VMOV ZR, V2.S[2]
+	VMOV ZR, V2.S[3]
+	ADD R4<<0, R0, R19
+	FMOVS.P F2, 4(R19)
+	CMP $1, R20
+	BLS 2(PC)
+	VST1.P V2.S[1], 4(R19)
+	CMP $2, R20
+	BLS 2(PC)
+	VST1.P V2.S[2], 4(R19)
+	WORD $0x4e22d421 // fadd [1 2] -> 1
+skip10:
+	WORD $0x6e21d421 // faddp [1 1] -> 1
+	WORD $0x6e21d421 // faddp [1 1] -> 1
+	FMOVS F0, 0(R2)
+	FMOVS F1, 4(R2)
+	RET
+
 // func softmaxColumnsNEON(x []float32, rows, cols, stride int, scale float32)
 TEXT ·softmaxColumnsNEON(SB), NOSPLIT, $0-52
 	MOVD stride+40(FP), R0
@@ -9534,6 +9879,78 @@ done4:
 	CMP $2, R20
 	BLS 2(PC)
 	VST1.P V0.S[2], 4(R19)
+skip5:
+	RET
+
+// func scaleNEON(dst, x []float32, factor float32)
+TEXT ·scaleNEON(SB), NOSPLIT, $0-52
+	MOVD dst_base+0(FP), R0
+	MOVD x_base+24(FP), R1
+	FMOVS factor+48(FP), F0
+	VDUP V0.S[0], V0.S4
+	MOVD dst_len+8(FP), R2
+	MOVD $0, R3
+	CMP $16, R2
+	BLO done2
+step1:
+	ADD R3<<0, R1, R19
+	FMOVQ 0(R19), F1
+	ADD R3<<0, R1, R19
+	FMOVQ 16(R19), F2
+	ADD R3<<0, R1, R19
+	FMOVQ 32(R19), F3
+	ADD R3<<0, R1, R19
+	FMOVQ 48(R19), F4
+	WORD $0x6e20dc21 // fmul [1 0] -> 1
+	WORD $0x6e20dc42 // fmul [2 0] -> 2
+	WORD $0x6e20dc63 // fmul [3 0] -> 3
+	WORD $0x6e20dc84 // fmul [4 0] -> 4
+	ADD R3<<0, R0, R19
+	FMOVQ F1, 0(R19)
+	ADD R3<<0, R0, R19
+	FMOVQ F2, 16(R19)
+	ADD R3<<0, R0, R19
+	FMOVQ F3, 32(R19)
+	ADD R3<<0, R0, R19
+	FMOVQ F4, 48(R19)
+	ADD $64, R3, R3
+	SUB $16, R2, R2
+	CMP $16, R2
+	BHS step1
+done2:
+	CMP $4, R2
+	BLO done4
+step3:
+	ADD R3<<0, R1, R19
+	FMOVQ 0(R19), F1
+	WORD $0x6e20dc21 // fmul [1 0] -> 1
+	ADD R3<<0, R0, R19
+	FMOVQ F1, 0(R19)
+	ADD $16, R3, R3
+	SUB $4, R2, R2
+	CMP $4, R2
+	BHS step3
+done4:
+	CMP $1, R2
+	BLO skip5
+	MOVD R2, R20
+	ADD R3<<0, R1, R19
+	FMOVS.P 4(R19), F1
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V1.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V1.S[2]
+	WORD $0x6e20dc21 // fmul [1 0] -> 1
+	ADD R3<<0, R0, R19
+	FMOVS.P F1, 4(R19)
+	CMP $1, R20
+	BLS 2(PC)
+	VST1.P V1.S[1], 4(R19)
+	CMP $2, R20
+	BLS 2(PC)
+	VST1.P V1.S[2], 4(R19)
 skip5:
 	RET
 

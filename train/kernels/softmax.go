@@ -1,6 +1,25 @@
 package kernels
 
-import "math"
+import (
+	"math"
+	"slices"
+)
+
+// Exponentials is dst = exp(x − shift), and sums dst. The shift is x's greatest element, up to rounding.
+func (l Level) Exponentials(dst, x []float32) (shift, sum float32) {
+	var results [2]float32
+	l.exponentials(dst[:extent(1, len(x), 0, 1)], x, results[:])
+	return results[0], results[1]
+}
+
+func exponentialsPortable(dst, x, results []float32) {
+	shift, sum := slices.Max(x), 0.0
+	for i, v := range x {
+		dst[i] = float32(math.Exp(float64(v - shift)))
+		sum += float64(dst[i])
+	}
+	results[0], results[1] = shift, float32(sum)
+}
 
 // Softmax replaces each column of x by the softmax of scale times that column.
 // The scale must be positive. An entry of -Inf gets exactly zero.

@@ -9,6 +9,15 @@ func addPortable(dst, a, b []float32) {
 	}
 }
 
+// Scale is dst = factor·x. The two may be the same.
+func (l Level) Scale(dst, x []float32, factor float32) { l.scale(dst, x[:len(dst)], factor) }
+
+func scalePortable(dst, x []float32, factor float32) {
+	for i, v := range x {
+		dst[i] = factor * v
+	}
+}
+
 // Rectify applies the ReLU in place. A NaN stays a NaN, so that a diverged training shows.
 func (l Level) Rectify(x []float32) { l.rectify(x) }
 

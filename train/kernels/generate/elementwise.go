@@ -11,6 +11,17 @@ var add = kernel{"add", "dst, a, b []float32", func(m *isa.Machine) {
 	})
 }}
 
+var scale = kernel{"scale", "dst, x []float32, factor float32", func(m *isa.Machine) {
+	dst, x, factor := m.Pointer("dst"), m.Pointer("x"), m.Scalar("factor")
+	m.WithoutDenormals(func() {
+		m.Sweep(m.Len("dst"), []int{4, 1}, func(s isa.Span) {
+			v := s.Read(x)
+			m.Mul(v, v, factor)
+			s.Write(dst, v)
+		})
+	})
+}}
+
 var rectify = kernel{"rectify", "x []float32", func(m *isa.Machine) {
 	x, zero := m.Pointer("x"), m.Constant(1, 0)
 	m.Sweep(m.Len("x"), []int{4, 1}, func(s isa.Span) {

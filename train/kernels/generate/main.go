@@ -21,9 +21,9 @@ type kernel struct {
 
 var kernels = []kernel{
 	multiply, transpose, peak,
-	softmaxColumns, softmaxColumnsBackward, layerNorm, layerNormBackward,
+	exponentials, softmaxColumns, softmaxColumnsBackward, layerNorm, layerNormBackward,
 	copyRows, sumRows, gatherSum, scatterAdd,
-	add, rectify, keepWherePositive, drain, sumSquares, adamW,
+	add, scale, rectify, keepWherePositive, drain, sumSquares, adamW,
 }
 
 // architecture is a GOARCH with its targets. The one with no name stands for all the others.

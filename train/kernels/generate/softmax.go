@@ -57,35 +57,6 @@ func emitSoftmax(m *isa.Machine) {
 	})
 }
 
-// exp2Polynomial approximates 2^x on [-1/2, 1/2], highest power first. It is the fit of degree 5
-// with constant term 1 whose greatest relative error is least, at 9e-8.
-var exp2Polynomial = []float32{0.00132647313, 0.00967151275, 0.0555073373, 0.240222421, 0.693146978, 1}
-
-// exp2 replaces x < 127 by 2^x, which is exactly zero from -126.5 down.
-func exp2(m *isa.Machine, x isa.Vec) {
-	const mantissaBits, exponentBias = 23, 127
-	m.Scope(func() {
-		power, fraction, constant := m.Vec(len(x)), m.Vec(len(x)), m.Vec(1)
-		m.Fill(constant, -exponentBias)
-		m.Max(x, constant, x)
-
-		// Adding 1.5 * 2^23 rounds x to an integer, which lands in the lowest bits.
-		m.Fill(constant, 3<<(mantissaBits-1)+exponentBias)
-		m.Add(power, x, constant)
-		m.Sub(fraction, power, constant)
-		m.Sub(fraction, x, fraction)
-		m.ShiftLeft(power, mantissaBits)
-
-		m.Fill(constant, exp2Polynomial[0])
-		m.Move(x, constant)
-		for _, coefficient := range exp2Polynomial[1:] {
-			m.Fill(constant, coefficient)
-			m.MulAdd(x, x, fraction, constant)
-		}
-		m.Mul(x, x, power)
-	})
-}
-
 func emitSoftmaxBackward(m *isa.Machine) {
 	scale := m.Scalar("scale")
 	eachColumn(m, func(c column) {

@@ -72,11 +72,11 @@ func (x avx) sqrt(dst, src int) { x.asm.VSQRTPS(x.vec(src), x.vec(dst)) }
 
 func (x avx) shiftLeft(v, bits int) { x.asm.VPSLLD(operand.U8(bits), x.vec(v), x.vec(v)) }
 
-// sumWithinQuads finishes sumLanes once every four lanes hold the same values.
-func (x avx) sumWithinQuads(v reg.Register) {
+// reduceQuads finishes reduceLanes once every four lanes hold the same values.
+func (x avx) reduceQuads(op binaryOp, v int) {
 	const swapPairs, swapNeighbours = 0x4e, 0xb1
 	for _, order := range []operand.U8{swapPairs, swapNeighbours} {
-		x.asm.VPERMILPS(order, v, x.scratch())
-		x.asm.VADDPS(x.scratch(), v, v)
+		x.asm.VPERMILPS(order, x.vec(v), x.scratch())
+		x.binary(op, v, v, x.count-1)
 	}
 }

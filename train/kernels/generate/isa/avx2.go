@@ -76,9 +76,9 @@ func (x avx2) keepWherePositive(v, gate int) {
 	x.asm.VANDPS(x.vec(gate), x.vec(v), x.vec(v))
 }
 
-func (x avx2) sumLanes(v int) {
+func (x avx2) reduceLanes(op binaryOp, v int) {
 	const swapHalves = operand.U8(1)
 	x.asm.VPERM2F128(swapHalves, x.vec(v), x.vec(v), x.scratch())
-	x.asm.VADDPS(x.scratch(), x.vec(v), x.vec(v))
-	x.sumWithinQuads(x.vec(v))
+	x.binary(op, v, v, x.count-1)
+	x.reduceQuads(op, v)
 }

@@ -53,11 +53,11 @@ func (x avx512) keepWherePositive(v, gate int) {
 	x.asm.VMOVAPS_Z(x.vec(v), reg.K2, x.vec(v))
 }
 
-func (x avx512) sumLanes(v int) {
+func (x avx512) reduceLanes(op binaryOp, v int) {
 	const swapHalves, swapQuads = 0x4e, 0xb1
 	for _, order := range []operand.U8{swapHalves, swapQuads} {
 		x.asm.VSHUFF32X4(order, x.vec(v), x.vec(v), x.scratch())
-		x.asm.VADDPS(x.scratch(), x.vec(v), x.vec(v))
+		x.binary(op, v, v, x.count-1)
 	}
-	x.sumWithinQuads(x.vec(v))
+	x.reduceQuads(op, v)
 }

@@ -20,7 +20,7 @@ var (
 		div: {"fdiv", 0x6e20fc00}, maximum: {"fmax", 0x4e20f400},
 		interleaveLow: {"zip1", 0x4e803800}, interleaveHigh: {"zip2", 0x4e807800},
 	}
-	neonAddPairs  = neonInstruction{"faddp", 0x6e20d400}
+	neonPairwise  = [...]neonInstruction{add: {"faddp", 0x6e20d400}, maximum: {"fmaxp", 0x6e20f400}}
 	neonSqrt      = neonInstruction{"fsqrt", 0x6ea1f800}
 	neonAboveZero = neonInstruction{"fcmgt #0", 0x4ea0c800}
 )
@@ -129,7 +129,7 @@ func (n neon) keepWherePositive(v, gate int) {
 	n.emit("VAND V%d.B16, V%d.B16, V%[2]d.B16", gate, v)
 }
 
-func (n neon) sumLanes(v int) {
-	n.encode(neonAddPairs, v, v, v)
-	n.encode(neonAddPairs, v, v, v)
+func (n neon) reduceLanes(op binaryOp, v int) {
+	n.encode(neonPairwise[op], v, v, v)
+	n.encode(neonPairwise[op], v, v, v)
 }

@@ -112,5 +112,5 @@ type vectorTarget interface {
 	sqrt(dst, src int)
 	shiftLeft(v, bits int)
 	keepWherePositive(v, gate int)
-	sumLanes(v int)
+	reduceLanes(op binaryOp, v int) // add or maximum
 }

@@ -130,6 +130,9 @@ func (m *Machine) Fold(v Vec, size int, combine func(dst, a, b Vec)) Vec {
 // SumLanes puts the sum of each register's lanes in all of them.
 func (m *Machine) SumLanes(v Vec) {
 	for _, r := range v {
-		m.sumLanes(r)
+		m.reduceLanes(add, r)
 	}
 }
+
+// MaxLanes puts the greatest of one register's lanes in all of them.
+func (m *Machine) MaxLanes(v Vec) { m.reduceLanes(maximum, v[0]) }
