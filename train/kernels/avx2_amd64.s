@@ -33,23 +33,23 @@ TEXT ·multiplyAVX2(SB), NOSPLIT, $8-208
 	MOVQ     cols+152(FP), DI
 	MOVQ     $+0, R8
 	CMPQ     DI, $+16
-	JCS      done2
+	JCS      done3
 
-step1:
+step2:
 	MOVQ a_base+24(FP), R9
 	MOVQ R8, R10
 	MOVQ rows+144(FP), R11
 	MOVQ depth+160(FP), R12
 	CMPQ R12, $+48
-	JCS  short3
+	JCS  short4
 
-test4:
+test5:
 	CMPQ R11, $+6
-	JEQ  tile5
+	JEQ  tile6
 	CMPQ R11, $+10
-	JCS  lower6
+	JCS  lower7
 
-tile5:
+tile6:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -64,7 +64,7 @@ tile5:
 	VXORPS  Y11, Y11, Y11
 	MOVQ    bias_len+80(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip7
+	JCS     skip8
 	MOVQ    bias_base+72(FP), R12
 	VMOVUPS (R12)(R8*1), Y12
 	VMOVUPS 32(R12)(R8*1), Y13
@@ -81,13 +81,13 @@ tile5:
 	VMOVAPS Y12, Y10
 	VMOVAPS Y13, Y11
 
-skip7:
+skip8:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip8
+	JCS        skip9
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip9
+	JCS        skip10
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -104,10 +104,10 @@ skip7:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip9:
+skip10:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip10
+	JCS        skip11
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -124,10 +124,10 @@ skip9:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip10:
+skip11:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip11
+	JCS        skip12
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -144,14 +144,14 @@ skip10:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip11:
-skip8:
+skip12:
+skip9:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat12:
+repeat13:
 	VMOVUPS      (R13), Y12
 	VMOVUPS      32(R13), Y13
 	VBROADCASTSS (R12), Y14
@@ -175,10 +175,10 @@ repeat12:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat12
+	JNE          repeat13
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip13
+	JCS          skip14
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -213,10 +213,10 @@ repeat12:
 	VADDPS       Y12, Y10, Y10
 	VADDPS       Y13, Y11, Y11
 
-skip13:
+skip14:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip14
+	JCS    skip15
 	VXORPS Y12, Y12, Y12
 	VMAXPS Y0, Y12, Y0
 	VMAXPS Y1, Y12, Y1
@@ -231,10 +231,10 @@ skip13:
 	VMAXPS Y10, Y12, Y10
 	VMAXPS Y11, Y12, Y11
 
-skip14:
+skip15:
 	MOVQ    gate_len+128(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip15
+	JCS     skip16
 	MOVQ    gate_base+120(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -293,7 +293,7 @@ skip14:
 	VCMPPS  $0x11, Y13, Y15, Y13
 	VANDPS  Y13, Y11, Y11
 
-skip15:
+skip16:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -324,16 +324,16 @@ skip15:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-6, R11
-	JMP     test4
+	JMP     test5
 
-lower6:
-test16:
+lower7:
+test17:
 	CMPQ R11, $+5
-	JEQ  tile17
+	JEQ  tile18
 	CMPQ R11, $+9
-	JCS  lower18
+	JCS  lower19
 
-tile17:
+tile18:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -346,7 +346,7 @@ tile17:
 	VXORPS  Y9, Y9, Y9
 	MOVQ    bias_len+80(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip19
+	JCS     skip20
 	MOVQ    bias_base+72(FP), R12
 	VMOVUPS (R12)(R8*1), Y10
 	VMOVUPS 32(R12)(R8*1), Y11
@@ -361,13 +361,13 @@ tile17:
 	VMOVAPS Y10, Y8
 	VMOVAPS Y11, Y9
 
-skip19:
+skip20:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip20
+	JCS        skip21
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip21
+	JCS        skip22
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -382,10 +382,10 @@ skip19:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip21:
+skip22:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip22
+	JCS        skip23
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -400,10 +400,10 @@ skip21:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip22:
+skip23:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip23
+	JCS        skip24
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -418,14 +418,14 @@ skip22:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip23:
-skip20:
+skip24:
+skip21:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat24:
+repeat25:
 	VMOVUPS      (R13), Y10
 	VMOVUPS      32(R13), Y11
 	VBROADCASTSS (R12), Y12
@@ -446,10 +446,10 @@ repeat24:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat24
+	JNE          repeat25
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip25
+	JCS          skip26
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -479,10 +479,10 @@ repeat24:
 	VADDPS       Y10, Y8, Y8
 	VADDPS       Y11, Y9, Y9
 
-skip25:
+skip26:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip26
+	JCS    skip27
 	VXORPS Y10, Y10, Y10
 	VMAXPS Y0, Y10, Y0
 	VMAXPS Y1, Y10, Y1
@@ -495,10 +495,10 @@ skip25:
 	VMAXPS Y8, Y10, Y8
 	VMAXPS Y9, Y10, Y9
 
-skip26:
+skip27:
 	MOVQ    gate_len+128(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip27
+	JCS     skip28
 	MOVQ    gate_base+120(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -548,7 +548,7 @@ skip26:
 	VCMPPS  $0x11, Y11, Y15, Y11
 	VANDPS  Y11, Y9, Y9
 
-skip27:
+skip28:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -576,13 +576,13 @@ skip27:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-5, R11
-	JMP     test16
+	JMP     test17
 
-lower18:
-short3:
-test28:
+lower19:
+short4:
+test29:
 	CMPQ    R11, $+4
-	JCS     lower30
+	JCS     lower31
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -593,7 +593,7 @@ test28:
 	VXORPS  Y7, Y7, Y7
 	MOVQ    bias_len+80(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip31
+	JCS     skip32
 	MOVQ    bias_base+72(FP), R12
 	VMOVUPS (R12)(R8*1), Y8
 	VMOVUPS 32(R12)(R8*1), Y9
@@ -606,13 +606,13 @@ test28:
 	VMOVAPS Y8, Y6
 	VMOVAPS Y9, Y7
 
-skip31:
+skip32:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip32
+	JCS        skip33
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip33
+	JCS        skip34
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -625,10 +625,10 @@ skip31:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip33:
+skip34:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip34
+	JCS        skip35
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -641,10 +641,10 @@ skip33:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip34:
+skip35:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip35
+	JCS        skip36
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -657,14 +657,14 @@ skip34:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip35:
-skip32:
+skip36:
+skip33:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat36:
+repeat37:
 	VMOVUPS      (R13), Y8
 	VMOVUPS      32(R13), Y9
 	VBROADCASTSS (R12), Y10
@@ -682,10 +682,10 @@ repeat36:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat36
+	JNE          repeat37
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip37
+	JCS          skip38
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -710,10 +710,10 @@ repeat36:
 	VADDPS       Y8, Y6, Y6
 	VADDPS       Y9, Y7, Y7
 
-skip37:
+skip38:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip38
+	JCS    skip39
 	VXORPS Y8, Y8, Y8
 	VMAXPS Y0, Y8, Y0
 	VMAXPS Y1, Y8, Y1
@@ -724,10 +724,10 @@ skip37:
 	VMAXPS Y6, Y8, Y6
 	VMAXPS Y7, Y8, Y7
 
-skip38:
+skip39:
 	MOVQ    gate_len+128(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip39
+	JCS     skip40
 	MOVQ    gate_base+120(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -768,7 +768,7 @@ skip38:
 	VCMPPS  $0x11, Y9, Y15, Y9
 	VANDPS  Y9, Y7, Y7
 
-skip39:
+skip40:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -793,12 +793,12 @@ skip39:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-4, R11
-	JMP     test28
+	JMP     test29
 
-lower30:
-test40:
+lower31:
+test41:
 	CMPQ    R11, $+3
-	JCS     lower42
+	JCS     lower43
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
@@ -807,7 +807,7 @@ test40:
 	VXORPS  Y5, Y5, Y5
 	MOVQ    bias_len+80(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip43
+	JCS     skip44
 	MOVQ    bias_base+72(FP), R12
 	VMOVUPS (R12)(R8*1), Y6
 	VMOVUPS 32(R12)(R8*1), Y7
@@ -818,13 +818,13 @@ test40:
 	VMOVAPS Y6, Y4
 	VMOVAPS Y7, Y5
 
-skip43:
+skip44:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip44
+	JCS        skip45
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip45
+	JCS        skip46
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -835,10 +835,10 @@ skip43:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip45:
+skip46:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip46
+	JCS        skip47
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -849,10 +849,10 @@ skip45:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip46:
+skip47:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip47
+	JCS        skip48
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -863,14 +863,14 @@ skip46:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip47:
-skip44:
+skip48:
+skip45:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat48:
+repeat49:
 	VMOVUPS      (R13), Y6
 	VMOVUPS      32(R13), Y7
 	VBROADCASTSS (R12), Y8
@@ -885,10 +885,10 @@ repeat48:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat48
+	JNE          repeat49
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip49
+	JCS          skip50
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -908,10 +908,10 @@ repeat48:
 	VADDPS       Y6, Y4, Y4
 	VADDPS       Y7, Y5, Y5
 
-skip49:
+skip50:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip50
+	JCS    skip51
 	VXORPS Y6, Y6, Y6
 	VMAXPS Y0, Y6, Y0
 	VMAXPS Y1, Y6, Y1
@@ -920,10 +920,10 @@ skip49:
 	VMAXPS Y4, Y6, Y4
 	VMAXPS Y5, Y6, Y5
 
-skip50:
+skip51:
 	MOVQ    gate_len+128(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip51
+	JCS     skip52
 	MOVQ    gate_base+120(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -955,7 +955,7 @@ skip50:
 	VCMPPS  $0x11, Y7, Y15, Y7
 	VANDPS  Y7, Y5, Y5
 
-skip51:
+skip52:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -977,19 +977,19 @@ skip51:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-3, R11
-	JMP     test40
+	JMP     test41
 
-lower42:
-test52:
+lower43:
+test53:
 	CMPQ    R11, $+2
-	JCS     lower54
+	JCS     lower55
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	MOVQ    bias_len+80(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip55
+	JCS     skip56
 	MOVQ    bias_base+72(FP), R12
 	VMOVUPS (R12)(R8*1), Y4
 	VMOVUPS 32(R12)(R8*1), Y5
@@ -998,13 +998,13 @@ test52:
 	VMOVAPS Y4, Y2
 	VMOVAPS Y5, Y3
 
-skip55:
+skip56:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip56
+	JCS        skip57
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip57
+	JCS        skip58
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -1013,10 +1013,10 @@ skip55:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip57:
+skip58:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip58
+	JCS        skip59
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -1025,10 +1025,10 @@ skip57:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip58:
+skip59:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip59
+	JCS        skip60
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -1037,14 +1037,14 @@ skip58:
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
 
-skip59:
-skip56:
+skip60:
+skip57:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat60:
+repeat61:
 	VMOVUPS      (R13), Y4
 	VMOVUPS      32(R13), Y5
 	VBROADCASTSS (R12), Y6
@@ -1056,10 +1056,10 @@ repeat60:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat60
+	JNE          repeat61
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip61
+	JCS          skip62
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -1074,20 +1074,20 @@ repeat60:
 	VADDPS       Y4, Y2, Y2
 	VADDPS       Y5, Y3, Y3
 
-skip61:
+skip62:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip62
+	JCS    skip63
 	VXORPS Y4, Y4, Y4
 	VMAXPS Y0, Y4, Y0
 	VMAXPS Y1, Y4, Y1
 	VMAXPS Y2, Y4, Y2
 	VMAXPS Y3, Y4, Y3
 
-skip62:
+skip63:
 	MOVQ    gate_len+128(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip63
+	JCS     skip64
 	MOVQ    gate_base+120(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -1110,7 +1110,7 @@ skip62:
 	VCMPPS  $0x11, Y5, Y15, Y5
 	VANDPS  Y5, Y3, Y3
 
-skip63:
+skip64:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -1129,64 +1129,64 @@ skip63:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-2, R11
-	JMP     test52
+	JMP     test53
 
-lower54:
-test64:
+lower55:
+test65:
 	CMPQ    R11, $+1
-	JCS     lower66
+	JCS     lower67
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	MOVQ    bias_len+80(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip67
+	JCS     skip68
 	MOVQ    bias_base+72(FP), R12
 	VMOVUPS (R12)(R8*1), Y2
 	VMOVUPS 32(R12)(R8*1), Y3
 	VMOVAPS Y2, Y0
 	VMOVAPS Y3, Y1
 
-skip67:
+skip68:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip68
+	JCS        skip69
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip69
+	JCS        skip70
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
 	ADDQ       R10, R12
 	PREFETCHT0 (R12)
 
-skip69:
+skip70:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip70
+	JCS        skip71
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
 	ADDQ       R10, R12
 	PREFETCHT0 (R12)
 
-skip70:
+skip71:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip71
+	JCS        skip72
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
 	ADDQ       R10, R12
 	PREFETCHT0 (R12)
 
-skip71:
-skip68:
+skip72:
+skip69:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat72:
+repeat73:
 	VMOVUPS      (R13), Y2
 	VMOVUPS      32(R13), Y3
 	VBROADCASTSS (R12), Y4
@@ -1195,10 +1195,10 @@ repeat72:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat72
+	JNE          repeat73
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip73
+	JCS          skip74
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -1208,18 +1208,18 @@ repeat72:
 	VADDPS       Y2, Y0, Y0
 	VADDPS       Y3, Y1, Y1
 
-skip73:
+skip74:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip74
+	JCS    skip75
 	VXORPS Y2, Y2, Y2
 	VMAXPS Y0, Y2, Y0
 	VMAXPS Y1, Y2, Y1
 
-skip74:
+skip75:
 	MOVQ    gate_len+128(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip75
+	JCS     skip76
 	MOVQ    gate_base+120(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -1233,7 +1233,7 @@ skip74:
 	VCMPPS  $0x11, Y3, Y15, Y3
 	VANDPS  Y3, Y1, Y1
 
-skip75:
+skip76:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -1249,22 +1249,29 @@ skip75:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-1, R11
-	JMP     test64
+	JMP     test65
 
-lower66:
+lower67:
 	ADDQ $+64, R8
 	ADDQ $-16, DI
 	CMPQ DI, $+16
-	JCC  step1
+	JCC  step2
 
-done2:
-	CMPQ DI, $+8
-	JCS  done77
-
-step76:
+done3:
+	CMPQ DI, $+9
+	JCS  skip77
+	ADDQ $-8, DI
+	LEAQ tailMasks<>+32(SB), R15
+	SUBQ DI, R15
+	SUBQ DI, R15
+	SUBQ DI, R15
+	SUBQ DI, R15
 	MOVQ a_base+24(FP), R9
 	MOVQ R8, R10
 	MOVQ rows+144(FP), R11
+	MOVQ depth+160(FP), R12
+	CMPQ R12, $+48
+	JCS  short78
 
 test79:
 	CMPQ R11, $+6
@@ -1273,23 +1280,37 @@ test79:
 	JCS  lower81
 
 tile80:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	VXORPS  Y5, Y5, Y5
-	MOVQ    bias_len+80(FP), R12
-	CMPQ    R12, $+1
-	JCS     skip82
-	MOVQ    bias_base+72(FP), R12
-	VMOVUPS (R12)(R8*1), Y6
-	VMOVAPS Y6, Y0
-	VMOVAPS Y6, Y1
-	VMOVAPS Y6, Y2
-	VMOVAPS Y6, Y3
-	VMOVAPS Y6, Y4
-	VMOVAPS Y6, Y5
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VXORPS     Y8, Y8, Y8
+	VXORPS     Y9, Y9, Y9
+	VXORPS     Y10, Y10, Y10
+	VXORPS     Y11, Y11, Y11
+	MOVQ       bias_len+80(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip82
+	MOVQ       bias_base+72(FP), R12
+	VMOVUPS    (R12)(R8*1), Y12
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS 32(R12)(R8*1), Y15, Y13
+	VMOVAPS    Y12, Y0
+	VMOVAPS    Y13, Y1
+	VMOVAPS    Y12, Y2
+	VMOVAPS    Y13, Y3
+	VMOVAPS    Y12, Y4
+	VMOVAPS    Y13, Y5
+	VMOVAPS    Y12, Y6
+	VMOVAPS    Y13, Y7
+	VMOVAPS    Y12, Y8
+	VMOVAPS    Y13, Y9
+	VMOVAPS    Y12, Y10
+	VMOVAPS    Y13, Y11
 
 skip82:
 	MOVQ       depth+160(FP), R12
@@ -1362,19 +1383,27 @@ skip83:
 	MOVQ depth+160(FP), R14
 
 repeat87:
-	VMOVUPS      (R13), Y6
-	VBROADCASTSS (R12), Y7
-	VFMADD231PS  Y7, Y6, Y0
-	VBROADCASTSS (R12)(AX*1), Y7
-	VFMADD231PS  Y7, Y6, Y1
-	VBROADCASTSS (R12)(AX*2), Y7
-	VFMADD231PS  Y7, Y6, Y2
-	VBROADCASTSS (R12)(DX*1), Y7
-	VFMADD231PS  Y7, Y6, Y3
-	VBROADCASTSS (R12)(AX*4), Y7
-	VFMADD231PS  Y7, Y6, Y4
-	VBROADCASTSS (R12)(SI*1), Y7
-	VFMADD231PS  Y7, Y6, Y5
+	VMOVUPS      (R13), Y12
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   32(R13), Y15, Y13
+	VBROADCASTSS (R12), Y14
+	VFMADD231PS  Y14, Y12, Y0
+	VFMADD231PS  Y14, Y13, Y1
+	VBROADCASTSS (R12)(AX*1), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VFMADD231PS  Y14, Y13, Y3
+	VBROADCASTSS (R12)(AX*2), Y14
+	VFMADD231PS  Y14, Y12, Y4
+	VFMADD231PS  Y14, Y13, Y5
+	VBROADCASTSS (R12)(DX*1), Y14
+	VFMADD231PS  Y14, Y12, Y6
+	VFMADD231PS  Y14, Y13, Y7
+	VBROADCASTSS (R12)(AX*4), Y14
+	VFMADD231PS  Y14, Y12, Y8
+	VFMADD231PS  Y14, Y13, Y9
+	VBROADCASTSS (R12)(SI*1), Y14
+	VFMADD231PS  Y14, Y12, Y10
+	VFMADD231PS  Y14, Y13, Y11
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
@@ -1386,100 +1415,166 @@ repeat87:
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
 	ADDQ         R10, R12
-	VMOVUPS      (R12), Y6
-	VADDPS       Y6, Y0, Y0
+	VMOVUPS      (R12), Y12
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   32(R12), Y15, Y13
+	VADDPS       Y12, Y0, Y0
+	VADDPS       Y13, Y1, Y1
 	ADDQ         R13, R12
-	VMOVUPS      (R12), Y6
-	VADDPS       Y6, Y1, Y1
+	VMOVUPS      (R12), Y12
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   32(R12), Y15, Y13
+	VADDPS       Y12, Y2, Y2
+	VADDPS       Y13, Y3, Y3
 	ADDQ         R13, R12
-	VMOVUPS      (R12), Y6
-	VADDPS       Y6, Y2, Y2
+	VMOVUPS      (R12), Y12
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   32(R12), Y15, Y13
+	VADDPS       Y12, Y4, Y4
+	VADDPS       Y13, Y5, Y5
 	ADDQ         R13, R12
-	VMOVUPS      (R12), Y6
-	VADDPS       Y6, Y3, Y3
+	VMOVUPS      (R12), Y12
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   32(R12), Y15, Y13
+	VADDPS       Y12, Y6, Y6
+	VADDPS       Y13, Y7, Y7
 	ADDQ         R13, R12
-	VMOVUPS      (R12), Y6
-	VADDPS       Y6, Y4, Y4
+	VMOVUPS      (R12), Y12
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   32(R12), Y15, Y13
+	VADDPS       Y12, Y8, Y8
+	VADDPS       Y13, Y9, Y9
 	ADDQ         R13, R12
-	VMOVUPS      (R12), Y6
-	VADDPS       Y6, Y5, Y5
+	VMOVUPS      (R12), Y12
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   32(R12), Y15, Y13
+	VADDPS       Y12, Y10, Y10
+	VADDPS       Y13, Y11, Y11
 
 skip88:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
 	JCS    skip89
-	VXORPS Y6, Y6, Y6
-	VMAXPS Y0, Y6, Y0
-	VMAXPS Y1, Y6, Y1
-	VMAXPS Y2, Y6, Y2
-	VMAXPS Y3, Y6, Y3
-	VMAXPS Y4, Y6, Y4
-	VMAXPS Y5, Y6, Y5
+	VXORPS Y12, Y12, Y12
+	VMAXPS Y0, Y12, Y0
+	VMAXPS Y1, Y12, Y1
+	VMAXPS Y2, Y12, Y2
+	VMAXPS Y3, Y12, Y3
+	VMAXPS Y4, Y12, Y4
+	VMAXPS Y5, Y12, Y5
+	VMAXPS Y6, Y12, Y6
+	VMAXPS Y7, Y12, Y7
+	VMAXPS Y8, Y12, Y8
+	VMAXPS Y9, Y12, Y9
+	VMAXPS Y10, Y12, Y10
+	VMAXPS Y11, Y12, Y11
 
 skip89:
-	MOVQ    gate_len+128(FP), R12
-	CMPQ    R12, $+1
-	JCS     skip90
-	MOVQ    gate_base+120(FP), R12
-	MOVQ    cStride+168(FP), R13
-	SHLQ    $0x02, R13
-	ADDQ    R10, R12
-	VMOVUPS (R12), Y6
-	VXORPS  Y15, Y15, Y15
-	VCMPPS  $0x11, Y6, Y15, Y6
-	VANDPS  Y6, Y0, Y0
-	ADDQ    R13, R12
-	VMOVUPS (R12), Y6
-	VXORPS  Y15, Y15, Y15
-	VCMPPS  $0x11, Y6, Y15, Y6
-	VANDPS  Y6, Y1, Y1
-	ADDQ    R13, R12
-	VMOVUPS (R12), Y6
-	VXORPS  Y15, Y15, Y15
-	VCMPPS  $0x11, Y6, Y15, Y6
-	VANDPS  Y6, Y2, Y2
-	ADDQ    R13, R12
-	VMOVUPS (R12), Y6
-	VXORPS  Y15, Y15, Y15
-	VCMPPS  $0x11, Y6, Y15, Y6
-	VANDPS  Y6, Y3, Y3
-	ADDQ    R13, R12
-	VMOVUPS (R12), Y6
-	VXORPS  Y15, Y15, Y15
-	VCMPPS  $0x11, Y6, Y15, Y6
-	VANDPS  Y6, Y4, Y4
-	ADDQ    R13, R12
-	VMOVUPS (R12), Y6
-	VXORPS  Y15, Y15, Y15
-	VCMPPS  $0x11, Y6, Y15, Y6
-	VANDPS  Y6, Y5, Y5
+	MOVQ       gate_len+128(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip90
+	MOVQ       gate_base+120(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	VMOVUPS    (R12), Y12
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS 32(R12), Y15, Y13
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y12, Y15, Y12
+	VANDPS     Y12, Y0, Y0
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y13, Y15, Y13
+	VANDPS     Y13, Y1, Y1
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Y12
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS 32(R12), Y15, Y13
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y12, Y15, Y12
+	VANDPS     Y12, Y2, Y2
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y13, Y15, Y13
+	VANDPS     Y13, Y3, Y3
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Y12
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS 32(R12), Y15, Y13
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y12, Y15, Y12
+	VANDPS     Y12, Y4, Y4
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y13, Y15, Y13
+	VANDPS     Y13, Y5, Y5
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Y12
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS 32(R12), Y15, Y13
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y12, Y15, Y12
+	VANDPS     Y12, Y6, Y6
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y13, Y15, Y13
+	VANDPS     Y13, Y7, Y7
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Y12
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS 32(R12), Y15, Y13
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y12, Y15, Y12
+	VANDPS     Y12, Y8, Y8
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y13, Y15, Y13
+	VANDPS     Y13, Y9, Y9
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Y12
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS 32(R12), Y15, Y13
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y12, Y15, Y12
+	VANDPS     Y12, Y10, Y10
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y13, Y15, Y13
+	VANDPS     Y13, Y11, Y11
 
 skip90:
-	MOVQ    c_base+0(FP), R12
-	MOVQ    cStride+168(FP), R13
-	SHLQ    $0x02, R13
-	ADDQ    R10, R12
-	VMOVUPS Y0, (R12)
-	ADDQ    R13, R12
-	VMOVUPS Y1, (R12)
-	ADDQ    R13, R12
-	VMOVUPS Y2, (R12)
-	ADDQ    R13, R12
-	VMOVUPS Y3, (R12)
-	ADDQ    R13, R12
-	VMOVUPS Y4, (R12)
-	ADDQ    R13, R12
-	VMOVUPS Y5, (R12)
-	MOVQ    $+6, R12
-	IMULQ   AX, R12
-	ADDQ    R12, R9
-	MOVQ    $+6, R12
-	MOVQ    cStride+168(FP), R13
-	SHLQ    $0x02, R13
-	IMULQ   R13, R12
-	ADDQ    R12, R10
-	ADDQ    $-6, R11
-	JMP     test79
+	MOVQ       c_base+0(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	VMOVUPS    Y0, (R12)
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS Y1, Y15, 32(R12)
+	ADDQ       R13, R12
+	VMOVUPS    Y2, (R12)
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS Y3, Y15, 32(R12)
+	ADDQ       R13, R12
+	VMOVUPS    Y4, (R12)
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS Y5, Y15, 32(R12)
+	ADDQ       R13, R12
+	VMOVUPS    Y6, (R12)
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS Y7, Y15, 32(R12)
+	ADDQ       R13, R12
+	VMOVUPS    Y8, (R12)
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS Y9, Y15, 32(R12)
+	ADDQ       R13, R12
+	VMOVUPS    Y10, (R12)
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS Y11, Y15, 32(R12)
+	MOVQ       $+6, R12
+	IMULQ      AX, R12
+	ADDQ       R12, R9
+	MOVQ       $+6, R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	IMULQ      R13, R12
+	ADDQ       R12, R10
+	ADDQ       $-6, R11
+	JMP        test79
 
 lower81:
 test91:
@@ -1489,21 +1584,33 @@ test91:
 	JCS  lower93
 
 tile92:
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	VXORPS  Y4, Y4, Y4
-	MOVQ    bias_len+80(FP), R12
-	CMPQ    R12, $+1
-	JCS     skip94
-	MOVQ    bias_base+72(FP), R12
-	VMOVUPS (R12)(R8*1), Y5
-	VMOVAPS Y5, Y0
-	VMOVAPS Y5, Y1
-	VMOVAPS Y5, Y2
-	VMOVAPS Y5, Y3
-	VMOVAPS Y5, Y4
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	VXORPS     Y8, Y8, Y8
+	VXORPS     Y9, Y9, Y9
+	MOVQ       bias_len+80(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip94
+	MOVQ       bias_base+72(FP), R12
+	VMOVUPS    (R12)(R8*1), Y10
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS 32(R12)(R8*1), Y15, Y11
+	VMOVAPS    Y10, Y0
+	VMOVAPS    Y11, Y1
+	VMOVAPS    Y10, Y2
+	VMOVAPS    Y11, Y3
+	VMOVAPS    Y10, Y4
+	VMOVAPS    Y11, Y5
+	VMOVAPS    Y10, Y6
+	VMOVAPS    Y11, Y7
+	VMOVAPS    Y10, Y8
+	VMOVAPS    Y11, Y9
 
 skip94:
 	MOVQ       depth+160(FP), R12
@@ -1570,17 +1677,24 @@ skip95:
 	MOVQ depth+160(FP), R14
 
 repeat99:
-	VMOVUPS      (R13), Y5
-	VBROADCASTSS (R12), Y6
-	VFMADD231PS  Y6, Y5, Y0
-	VBROADCASTSS (R12)(AX*1), Y6
-	VFMADD231PS  Y6, Y5, Y1
-	VBROADCASTSS (R12)(AX*2), Y6
-	VFMADD231PS  Y6, Y5, Y2
-	VBROADCASTSS (R12)(DX*1), Y6
-	VFMADD231PS  Y6, Y5, Y3
-	VBROADCASTSS (R12)(AX*4), Y6
-	VFMADD231PS  Y6, Y5, Y4
+	VMOVUPS      (R13), Y10
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   32(R13), Y15, Y11
+	VBROADCASTSS (R12), Y12
+	VFMADD231PS  Y12, Y10, Y0
+	VFMADD231PS  Y12, Y11, Y1
+	VBROADCASTSS (R12)(AX*1), Y12
+	VFMADD231PS  Y12, Y10, Y2
+	VFMADD231PS  Y12, Y11, Y3
+	VBROADCASTSS (R12)(AX*2), Y12
+	VFMADD231PS  Y12, Y10, Y4
+	VFMADD231PS  Y12, Y11, Y5
+	VBROADCASTSS (R12)(DX*1), Y12
+	VFMADD231PS  Y12, Y10, Y6
+	VFMADD231PS  Y12, Y11, Y7
+	VBROADCASTSS (R12)(AX*4), Y12
+	VFMADD231PS  Y12, Y10, Y8
+	VFMADD231PS  Y12, Y11, Y9
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
@@ -1592,107 +1706,173 @@ repeat99:
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
 	ADDQ         R10, R12
-	VMOVUPS      (R12), Y5
-	VADDPS       Y5, Y0, Y0
+	VMOVUPS      (R12), Y10
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   32(R12), Y15, Y11
+	VADDPS       Y10, Y0, Y0
+	VADDPS       Y11, Y1, Y1
 	ADDQ         R13, R12
-	VMOVUPS      (R12), Y5
-	VADDPS       Y5, Y1, Y1
+	VMOVUPS      (R12), Y10
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   32(R12), Y15, Y11
+	VADDPS       Y10, Y2, Y2
+	VADDPS       Y11, Y3, Y3
 	ADDQ         R13, R12
-	VMOVUPS      (R12), Y5
-	VADDPS       Y5, Y2, Y2
+	VMOVUPS      (R12), Y10
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   32(R12), Y15, Y11
+	VADDPS       Y10, Y4, Y4
+	VADDPS       Y11, Y5, Y5
 	ADDQ         R13, R12
-	VMOVUPS      (R12), Y5
-	VADDPS       Y5, Y3, Y3
+	VMOVUPS      (R12), Y10
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   32(R12), Y15, Y11
+	VADDPS       Y10, Y6, Y6
+	VADDPS       Y11, Y7, Y7
 	ADDQ         R13, R12
-	VMOVUPS      (R12), Y5
-	VADDPS       Y5, Y4, Y4
+	VMOVUPS      (R12), Y10
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   32(R12), Y15, Y11
+	VADDPS       Y10, Y8, Y8
+	VADDPS       Y11, Y9, Y9
 
 skip100:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
 	JCS    skip101
-	VXORPS Y5, Y5, Y5
-	VMAXPS Y0, Y5, Y0
-	VMAXPS Y1, Y5, Y1
-	VMAXPS Y2, Y5, Y2
-	VMAXPS Y3, Y5, Y3
-	VMAXPS Y4, Y5, Y4
+	VXORPS Y10, Y10, Y10
+	VMAXPS Y0, Y10, Y0
+	VMAXPS Y1, Y10, Y1
+	VMAXPS Y2, Y10, Y2
+	VMAXPS Y3, Y10, Y3
+	VMAXPS Y4, Y10, Y4
+	VMAXPS Y5, Y10, Y5
+	VMAXPS Y6, Y10, Y6
+	VMAXPS Y7, Y10, Y7
+	VMAXPS Y8, Y10, Y8
+	VMAXPS Y9, Y10, Y9
 
 skip101:
-	MOVQ    gate_len+128(FP), R12
-	CMPQ    R12, $+1
-	JCS     skip102
-	MOVQ    gate_base+120(FP), R12
-	MOVQ    cStride+168(FP), R13
-	SHLQ    $0x02, R13
-	ADDQ    R10, R12
-	VMOVUPS (R12), Y5
-	VXORPS  Y15, Y15, Y15
-	VCMPPS  $0x11, Y5, Y15, Y5
-	VANDPS  Y5, Y0, Y0
-	ADDQ    R13, R12
-	VMOVUPS (R12), Y5
-	VXORPS  Y15, Y15, Y15
-	VCMPPS  $0x11, Y5, Y15, Y5
-	VANDPS  Y5, Y1, Y1
-	ADDQ    R13, R12
-	VMOVUPS (R12), Y5
-	VXORPS  Y15, Y15, Y15
-	VCMPPS  $0x11, Y5, Y15, Y5
-	VANDPS  Y5, Y2, Y2
-	ADDQ    R13, R12
-	VMOVUPS (R12), Y5
-	VXORPS  Y15, Y15, Y15
-	VCMPPS  $0x11, Y5, Y15, Y5
-	VANDPS  Y5, Y3, Y3
-	ADDQ    R13, R12
-	VMOVUPS (R12), Y5
-	VXORPS  Y15, Y15, Y15
-	VCMPPS  $0x11, Y5, Y15, Y5
-	VANDPS  Y5, Y4, Y4
+	MOVQ       gate_len+128(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip102
+	MOVQ       gate_base+120(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	VMOVUPS    (R12), Y10
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS 32(R12), Y15, Y11
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y10, Y15, Y10
+	VANDPS     Y10, Y0, Y0
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y11, Y15, Y11
+	VANDPS     Y11, Y1, Y1
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Y10
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS 32(R12), Y15, Y11
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y10, Y15, Y10
+	VANDPS     Y10, Y2, Y2
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y11, Y15, Y11
+	VANDPS     Y11, Y3, Y3
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Y10
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS 32(R12), Y15, Y11
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y10, Y15, Y10
+	VANDPS     Y10, Y4, Y4
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y11, Y15, Y11
+	VANDPS     Y11, Y5, Y5
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Y10
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS 32(R12), Y15, Y11
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y10, Y15, Y10
+	VANDPS     Y10, Y6, Y6
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y11, Y15, Y11
+	VANDPS     Y11, Y7, Y7
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Y10
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS 32(R12), Y15, Y11
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y10, Y15, Y10
+	VANDPS     Y10, Y8, Y8
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y11, Y15, Y11
+	VANDPS     Y11, Y9, Y9
 
 skip102:
-	MOVQ    c_base+0(FP), R12
-	MOVQ    cStride+168(FP), R13
-	SHLQ    $0x02, R13
-	ADDQ    R10, R12
-	VMOVUPS Y0, (R12)
-	ADDQ    R13, R12
-	VMOVUPS Y1, (R12)
-	ADDQ    R13, R12
-	VMOVUPS Y2, (R12)
-	ADDQ    R13, R12
-	VMOVUPS Y3, (R12)
-	ADDQ    R13, R12
-	VMOVUPS Y4, (R12)
-	MOVQ    $+5, R12
-	IMULQ   AX, R12
-	ADDQ    R12, R9
-	MOVQ    $+5, R12
-	MOVQ    cStride+168(FP), R13
-	SHLQ    $0x02, R13
-	IMULQ   R13, R12
-	ADDQ    R12, R10
-	ADDQ    $-5, R11
-	JMP     test91
+	MOVQ       c_base+0(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	VMOVUPS    Y0, (R12)
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS Y1, Y15, 32(R12)
+	ADDQ       R13, R12
+	VMOVUPS    Y2, (R12)
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS Y3, Y15, 32(R12)
+	ADDQ       R13, R12
+	VMOVUPS    Y4, (R12)
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS Y5, Y15, 32(R12)
+	ADDQ       R13, R12
+	VMOVUPS    Y6, (R12)
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS Y7, Y15, 32(R12)
+	ADDQ       R13, R12
+	VMOVUPS    Y8, (R12)
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS Y9, Y15, 32(R12)
+	MOVQ       $+5, R12
+	IMULQ      AX, R12
+	ADDQ       R12, R9
+	MOVQ       $+5, R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	IMULQ      R13, R12
+	ADDQ       R12, R10
+	ADDQ       $-5, R11
+	JMP        test91
 
 lower93:
+short78:
 test103:
-	CMPQ    R11, $+4
-	JCS     lower105
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	VXORPS  Y3, Y3, Y3
-	MOVQ    bias_len+80(FP), R12
-	CMPQ    R12, $+1
-	JCS     skip106
-	MOVQ    bias_base+72(FP), R12
-	VMOVUPS (R12)(R8*1), Y4
-	VMOVAPS Y4, Y0
-	VMOVAPS Y4, Y1
-	VMOVAPS Y4, Y2
-	VMOVAPS Y4, Y3
+	CMPQ       R11, $+4
+	JCS        lower105
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	VXORPS     Y6, Y6, Y6
+	VXORPS     Y7, Y7, Y7
+	MOVQ       bias_len+80(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip106
+	MOVQ       bias_base+72(FP), R12
+	VMOVUPS    (R12)(R8*1), Y8
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS 32(R12)(R8*1), Y15, Y9
+	VMOVAPS    Y8, Y0
+	VMOVAPS    Y9, Y1
+	VMOVAPS    Y8, Y2
+	VMOVAPS    Y9, Y3
+	VMOVAPS    Y8, Y4
+	VMOVAPS    Y9, Y5
+	VMOVAPS    Y8, Y6
+	VMOVAPS    Y9, Y7
 
 skip106:
 	MOVQ       depth+160(FP), R12
@@ -1753,15 +1933,21 @@ skip107:
 	MOVQ depth+160(FP), R14
 
 repeat111:
-	VMOVUPS      (R13), Y4
-	VBROADCASTSS (R12), Y5
-	VFMADD231PS  Y5, Y4, Y0
-	VBROADCASTSS (R12)(AX*1), Y5
-	VFMADD231PS  Y5, Y4, Y1
-	VBROADCASTSS (R12)(AX*2), Y5
-	VFMADD231PS  Y5, Y4, Y2
-	VBROADCASTSS (R12)(DX*1), Y5
-	VFMADD231PS  Y5, Y4, Y3
+	VMOVUPS      (R13), Y8
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   32(R13), Y15, Y9
+	VBROADCASTSS (R12), Y10
+	VFMADD231PS  Y10, Y8, Y0
+	VFMADD231PS  Y10, Y9, Y1
+	VBROADCASTSS (R12)(AX*1), Y10
+	VFMADD231PS  Y10, Y8, Y2
+	VFMADD231PS  Y10, Y9, Y3
+	VBROADCASTSS (R12)(AX*2), Y10
+	VFMADD231PS  Y10, Y8, Y4
+	VFMADD231PS  Y10, Y9, Y5
+	VBROADCASTSS (R12)(DX*1), Y10
+	VFMADD231PS  Y10, Y8, Y6
+	VFMADD231PS  Y10, Y9, Y7
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
@@ -1773,94 +1959,146 @@ repeat111:
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
 	ADDQ         R10, R12
-	VMOVUPS      (R12), Y4
-	VADDPS       Y4, Y0, Y0
+	VMOVUPS      (R12), Y8
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   32(R12), Y15, Y9
+	VADDPS       Y8, Y0, Y0
+	VADDPS       Y9, Y1, Y1
 	ADDQ         R13, R12
-	VMOVUPS      (R12), Y4
-	VADDPS       Y4, Y1, Y1
+	VMOVUPS      (R12), Y8
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   32(R12), Y15, Y9
+	VADDPS       Y8, Y2, Y2
+	VADDPS       Y9, Y3, Y3
 	ADDQ         R13, R12
-	VMOVUPS      (R12), Y4
-	VADDPS       Y4, Y2, Y2
+	VMOVUPS      (R12), Y8
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   32(R12), Y15, Y9
+	VADDPS       Y8, Y4, Y4
+	VADDPS       Y9, Y5, Y5
 	ADDQ         R13, R12
-	VMOVUPS      (R12), Y4
-	VADDPS       Y4, Y3, Y3
+	VMOVUPS      (R12), Y8
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   32(R12), Y15, Y9
+	VADDPS       Y8, Y6, Y6
+	VADDPS       Y9, Y7, Y7
 
 skip112:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
 	JCS    skip113
-	VXORPS Y4, Y4, Y4
-	VMAXPS Y0, Y4, Y0
-	VMAXPS Y1, Y4, Y1
-	VMAXPS Y2, Y4, Y2
-	VMAXPS Y3, Y4, Y3
+	VXORPS Y8, Y8, Y8
+	VMAXPS Y0, Y8, Y0
+	VMAXPS Y1, Y8, Y1
+	VMAXPS Y2, Y8, Y2
+	VMAXPS Y3, Y8, Y3
+	VMAXPS Y4, Y8, Y4
+	VMAXPS Y5, Y8, Y5
+	VMAXPS Y6, Y8, Y6
+	VMAXPS Y7, Y8, Y7
 
 skip113:
-	MOVQ    gate_len+128(FP), R12
-	CMPQ    R12, $+1
-	JCS     skip114
-	MOVQ    gate_base+120(FP), R12
-	MOVQ    cStride+168(FP), R13
-	SHLQ    $0x02, R13
-	ADDQ    R10, R12
-	VMOVUPS (R12), Y4
-	VXORPS  Y15, Y15, Y15
-	VCMPPS  $0x11, Y4, Y15, Y4
-	VANDPS  Y4, Y0, Y0
-	ADDQ    R13, R12
-	VMOVUPS (R12), Y4
-	VXORPS  Y15, Y15, Y15
-	VCMPPS  $0x11, Y4, Y15, Y4
-	VANDPS  Y4, Y1, Y1
-	ADDQ    R13, R12
-	VMOVUPS (R12), Y4
-	VXORPS  Y15, Y15, Y15
-	VCMPPS  $0x11, Y4, Y15, Y4
-	VANDPS  Y4, Y2, Y2
-	ADDQ    R13, R12
-	VMOVUPS (R12), Y4
-	VXORPS  Y15, Y15, Y15
-	VCMPPS  $0x11, Y4, Y15, Y4
-	VANDPS  Y4, Y3, Y3
+	MOVQ       gate_len+128(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip114
+	MOVQ       gate_base+120(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	VMOVUPS    (R12), Y8
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS 32(R12), Y15, Y9
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y8, Y15, Y8
+	VANDPS     Y8, Y0, Y0
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y9, Y15, Y9
+	VANDPS     Y9, Y1, Y1
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Y8
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS 32(R12), Y15, Y9
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y8, Y15, Y8
+	VANDPS     Y8, Y2, Y2
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y9, Y15, Y9
+	VANDPS     Y9, Y3, Y3
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Y8
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS 32(R12), Y15, Y9
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y8, Y15, Y8
+	VANDPS     Y8, Y4, Y4
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y9, Y15, Y9
+	VANDPS     Y9, Y5, Y5
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Y8
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS 32(R12), Y15, Y9
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y8, Y15, Y8
+	VANDPS     Y8, Y6, Y6
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y9, Y15, Y9
+	VANDPS     Y9, Y7, Y7
 
 skip114:
-	MOVQ    c_base+0(FP), R12
-	MOVQ    cStride+168(FP), R13
-	SHLQ    $0x02, R13
-	ADDQ    R10, R12
-	VMOVUPS Y0, (R12)
-	ADDQ    R13, R12
-	VMOVUPS Y1, (R12)
-	ADDQ    R13, R12
-	VMOVUPS Y2, (R12)
-	ADDQ    R13, R12
-	VMOVUPS Y3, (R12)
-	MOVQ    $+4, R12
-	IMULQ   AX, R12
-	ADDQ    R12, R9
-	MOVQ    $+4, R12
-	MOVQ    cStride+168(FP), R13
-	SHLQ    $0x02, R13
-	IMULQ   R13, R12
-	ADDQ    R12, R10
-	ADDQ    $-4, R11
-	JMP     test103
+	MOVQ       c_base+0(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	VMOVUPS    Y0, (R12)
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS Y1, Y15, 32(R12)
+	ADDQ       R13, R12
+	VMOVUPS    Y2, (R12)
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS Y3, Y15, 32(R12)
+	ADDQ       R13, R12
+	VMOVUPS    Y4, (R12)
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS Y5, Y15, 32(R12)
+	ADDQ       R13, R12
+	VMOVUPS    Y6, (R12)
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS Y7, Y15, 32(R12)
+	MOVQ       $+4, R12
+	IMULQ      AX, R12
+	ADDQ       R12, R9
+	MOVQ       $+4, R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	IMULQ      R13, R12
+	ADDQ       R12, R10
+	ADDQ       $-4, R11
+	JMP        test103
 
 lower105:
 test115:
-	CMPQ    R11, $+3
-	JCS     lower117
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	VXORPS  Y2, Y2, Y2
-	MOVQ    bias_len+80(FP), R12
-	CMPQ    R12, $+1
-	JCS     skip118
-	MOVQ    bias_base+72(FP), R12
-	VMOVUPS (R12)(R8*1), Y3
-	VMOVAPS Y3, Y0
-	VMOVAPS Y3, Y1
-	VMOVAPS Y3, Y2
+	CMPQ       R11, $+3
+	JCS        lower117
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	MOVQ       bias_len+80(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip118
+	MOVQ       bias_base+72(FP), R12
+	VMOVUPS    (R12)(R8*1), Y6
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS 32(R12)(R8*1), Y15, Y7
+	VMOVAPS    Y6, Y0
+	VMOVAPS    Y7, Y1
+	VMOVAPS    Y6, Y2
+	VMOVAPS    Y7, Y3
+	VMOVAPS    Y6, Y4
+	VMOVAPS    Y7, Y5
 
 skip118:
 	MOVQ       depth+160(FP), R12
@@ -1915,13 +2153,18 @@ skip119:
 	MOVQ depth+160(FP), R14
 
 repeat123:
-	VMOVUPS      (R13), Y3
-	VBROADCASTSS (R12), Y4
-	VFMADD231PS  Y4, Y3, Y0
-	VBROADCASTSS (R12)(AX*1), Y4
-	VFMADD231PS  Y4, Y3, Y1
-	VBROADCASTSS (R12)(AX*2), Y4
-	VFMADD231PS  Y4, Y3, Y2
+	VMOVUPS      (R13), Y6
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   32(R13), Y15, Y7
+	VBROADCASTSS (R12), Y8
+	VFMADD231PS  Y8, Y6, Y0
+	VFMADD231PS  Y8, Y7, Y1
+	VBROADCASTSS (R12)(AX*1), Y8
+	VFMADD231PS  Y8, Y6, Y2
+	VFMADD231PS  Y8, Y7, Y3
+	VBROADCASTSS (R12)(AX*2), Y8
+	VFMADD231PS  Y8, Y6, Y4
+	VFMADD231PS  Y8, Y7, Y5
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
@@ -1933,81 +2176,120 @@ repeat123:
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
 	ADDQ         R10, R12
-	VMOVUPS      (R12), Y3
-	VADDPS       Y3, Y0, Y0
+	VMOVUPS      (R12), Y6
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   32(R12), Y15, Y7
+	VADDPS       Y6, Y0, Y0
+	VADDPS       Y7, Y1, Y1
 	ADDQ         R13, R12
-	VMOVUPS      (R12), Y3
-	VADDPS       Y3, Y1, Y1
+	VMOVUPS      (R12), Y6
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   32(R12), Y15, Y7
+	VADDPS       Y6, Y2, Y2
+	VADDPS       Y7, Y3, Y3
 	ADDQ         R13, R12
-	VMOVUPS      (R12), Y3
-	VADDPS       Y3, Y2, Y2
+	VMOVUPS      (R12), Y6
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   32(R12), Y15, Y7
+	VADDPS       Y6, Y4, Y4
+	VADDPS       Y7, Y5, Y5
 
 skip124:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
 	JCS    skip125
-	VXORPS Y3, Y3, Y3
-	VMAXPS Y0, Y3, Y0
-	VMAXPS Y1, Y3, Y1
-	VMAXPS Y2, Y3, Y2
+	VXORPS Y6, Y6, Y6
+	VMAXPS Y0, Y6, Y0
+	VMAXPS Y1, Y6, Y1
+	VMAXPS Y2, Y6, Y2
+	VMAXPS Y3, Y6, Y3
+	VMAXPS Y4, Y6, Y4
+	VMAXPS Y5, Y6, Y5
 
 skip125:
-	MOVQ    gate_len+128(FP), R12
-	CMPQ    R12, $+1
-	JCS     skip126
-	MOVQ    gate_base+120(FP), R12
-	MOVQ    cStride+168(FP), R13
-	SHLQ    $0x02, R13
-	ADDQ    R10, R12
-	VMOVUPS (R12), Y3
-	VXORPS  Y15, Y15, Y15
-	VCMPPS  $0x11, Y3, Y15, Y3
-	VANDPS  Y3, Y0, Y0
-	ADDQ    R13, R12
-	VMOVUPS (R12), Y3
-	VXORPS  Y15, Y15, Y15
-	VCMPPS  $0x11, Y3, Y15, Y3
-	VANDPS  Y3, Y1, Y1
-	ADDQ    R13, R12
-	VMOVUPS (R12), Y3
-	VXORPS  Y15, Y15, Y15
-	VCMPPS  $0x11, Y3, Y15, Y3
-	VANDPS  Y3, Y2, Y2
+	MOVQ       gate_len+128(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip126
+	MOVQ       gate_base+120(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	VMOVUPS    (R12), Y6
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS 32(R12), Y15, Y7
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y6, Y15, Y6
+	VANDPS     Y6, Y0, Y0
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y7, Y15, Y7
+	VANDPS     Y7, Y1, Y1
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Y6
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS 32(R12), Y15, Y7
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y6, Y15, Y6
+	VANDPS     Y6, Y2, Y2
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y7, Y15, Y7
+	VANDPS     Y7, Y3, Y3
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Y6
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS 32(R12), Y15, Y7
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y6, Y15, Y6
+	VANDPS     Y6, Y4, Y4
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y7, Y15, Y7
+	VANDPS     Y7, Y5, Y5
 
 skip126:
-	MOVQ    c_base+0(FP), R12
-	MOVQ    cStride+168(FP), R13
-	SHLQ    $0x02, R13
-	ADDQ    R10, R12
-	VMOVUPS Y0, (R12)
-	ADDQ    R13, R12
-	VMOVUPS Y1, (R12)
-	ADDQ    R13, R12
-	VMOVUPS Y2, (R12)
-	MOVQ    $+3, R12
-	IMULQ   AX, R12
-	ADDQ    R12, R9
-	MOVQ    $+3, R12
-	MOVQ    cStride+168(FP), R13
-	SHLQ    $0x02, R13
-	IMULQ   R13, R12
-	ADDQ    R12, R10
-	ADDQ    $-3, R11
-	JMP     test115
+	MOVQ       c_base+0(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	VMOVUPS    Y0, (R12)
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS Y1, Y15, 32(R12)
+	ADDQ       R13, R12
+	VMOVUPS    Y2, (R12)
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS Y3, Y15, 32(R12)
+	ADDQ       R13, R12
+	VMOVUPS    Y4, (R12)
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS Y5, Y15, 32(R12)
+	MOVQ       $+3, R12
+	IMULQ      AX, R12
+	ADDQ       R12, R9
+	MOVQ       $+3, R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	IMULQ      R13, R12
+	ADDQ       R12, R10
+	ADDQ       $-3, R11
+	JMP        test115
 
 lower117:
 test127:
-	CMPQ    R11, $+2
-	JCS     lower129
-	VXORPS  Y0, Y0, Y0
-	VXORPS  Y1, Y1, Y1
-	MOVQ    bias_len+80(FP), R12
-	CMPQ    R12, $+1
-	JCS     skip130
-	MOVQ    bias_base+72(FP), R12
-	VMOVUPS (R12)(R8*1), Y2
-	VMOVAPS Y2, Y0
-	VMOVAPS Y2, Y1
+	CMPQ       R11, $+2
+	JCS        lower129
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	MOVQ       bias_len+80(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip130
+	MOVQ       bias_base+72(FP), R12
+	VMOVUPS    (R12)(R8*1), Y4
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS 32(R12)(R8*1), Y15, Y5
+	VMOVAPS    Y4, Y0
+	VMOVAPS    Y5, Y1
+	VMOVAPS    Y4, Y2
+	VMOVAPS    Y5, Y3
 
 skip130:
 	MOVQ       depth+160(FP), R12
@@ -2056,11 +2338,15 @@ skip131:
 	MOVQ depth+160(FP), R14
 
 repeat135:
-	VMOVUPS      (R13), Y2
-	VBROADCASTSS (R12), Y3
-	VFMADD231PS  Y3, Y2, Y0
-	VBROADCASTSS (R12)(AX*1), Y3
-	VFMADD231PS  Y3, Y2, Y1
+	VMOVUPS      (R13), Y4
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   32(R13), Y15, Y5
+	VBROADCASTSS (R12), Y6
+	VFMADD231PS  Y6, Y4, Y0
+	VFMADD231PS  Y6, Y5, Y1
+	VBROADCASTSS (R12)(AX*1), Y6
+	VFMADD231PS  Y6, Y4, Y2
+	VFMADD231PS  Y6, Y5, Y3
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
@@ -2072,68 +2358,94 @@ repeat135:
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
 	ADDQ         R10, R12
-	VMOVUPS      (R12), Y2
-	VADDPS       Y2, Y0, Y0
+	VMOVUPS      (R12), Y4
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   32(R12), Y15, Y5
+	VADDPS       Y4, Y0, Y0
+	VADDPS       Y5, Y1, Y1
 	ADDQ         R13, R12
-	VMOVUPS      (R12), Y2
-	VADDPS       Y2, Y1, Y1
+	VMOVUPS      (R12), Y4
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   32(R12), Y15, Y5
+	VADDPS       Y4, Y2, Y2
+	VADDPS       Y5, Y3, Y3
 
 skip136:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
 	JCS    skip137
-	VXORPS Y2, Y2, Y2
-	VMAXPS Y0, Y2, Y0
-	VMAXPS Y1, Y2, Y1
+	VXORPS Y4, Y4, Y4
+	VMAXPS Y0, Y4, Y0
+	VMAXPS Y1, Y4, Y1
+	VMAXPS Y2, Y4, Y2
+	VMAXPS Y3, Y4, Y3
 
 skip137:
-	MOVQ    gate_len+128(FP), R12
-	CMPQ    R12, $+1
-	JCS     skip138
-	MOVQ    gate_base+120(FP), R12
-	MOVQ    cStride+168(FP), R13
-	SHLQ    $0x02, R13
-	ADDQ    R10, R12
-	VMOVUPS (R12), Y2
-	VXORPS  Y15, Y15, Y15
-	VCMPPS  $0x11, Y2, Y15, Y2
-	VANDPS  Y2, Y0, Y0
-	ADDQ    R13, R12
-	VMOVUPS (R12), Y2
-	VXORPS  Y15, Y15, Y15
-	VCMPPS  $0x11, Y2, Y15, Y2
-	VANDPS  Y2, Y1, Y1
+	MOVQ       gate_len+128(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip138
+	MOVQ       gate_base+120(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	VMOVUPS    (R12), Y4
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS 32(R12), Y15, Y5
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y4, Y15, Y4
+	VANDPS     Y4, Y0, Y0
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y5, Y15, Y5
+	VANDPS     Y5, Y1, Y1
+	ADDQ       R13, R12
+	VMOVUPS    (R12), Y4
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS 32(R12), Y15, Y5
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y4, Y15, Y4
+	VANDPS     Y4, Y2, Y2
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y5, Y15, Y5
+	VANDPS     Y5, Y3, Y3
 
 skip138:
-	MOVQ    c_base+0(FP), R12
-	MOVQ    cStride+168(FP), R13
-	SHLQ    $0x02, R13
-	ADDQ    R10, R12
-	VMOVUPS Y0, (R12)
-	ADDQ    R13, R12
-	VMOVUPS Y1, (R12)
-	MOVQ    $+2, R12
-	IMULQ   AX, R12
-	ADDQ    R12, R9
-	MOVQ    $+2, R12
-	MOVQ    cStride+168(FP), R13
-	SHLQ    $0x02, R13
-	IMULQ   R13, R12
-	ADDQ    R12, R10
-	ADDQ    $-2, R11
-	JMP     test127
+	MOVQ       c_base+0(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	VMOVUPS    Y0, (R12)
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS Y1, Y15, 32(R12)
+	ADDQ       R13, R12
+	VMOVUPS    Y2, (R12)
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS Y3, Y15, 32(R12)
+	MOVQ       $+2, R12
+	IMULQ      AX, R12
+	ADDQ       R12, R9
+	MOVQ       $+2, R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	IMULQ      R13, R12
+	ADDQ       R12, R10
+	ADDQ       $-2, R11
+	JMP        test127
 
 lower129:
 test139:
-	CMPQ    R11, $+1
-	JCS     lower141
-	VXORPS  Y0, Y0, Y0
-	MOVQ    bias_len+80(FP), R12
-	CMPQ    R12, $+1
-	JCS     skip142
-	MOVQ    bias_base+72(FP), R12
-	VMOVUPS (R12)(R8*1), Y1
-	VMOVAPS Y1, Y0
+	CMPQ       R11, $+1
+	JCS        lower141
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	MOVQ       bias_len+80(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip142
+	MOVQ       bias_base+72(FP), R12
+	VMOVUPS    (R12)(R8*1), Y2
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS 32(R12)(R8*1), Y15, Y3
+	VMOVAPS    Y2, Y0
+	VMOVAPS    Y3, Y1
 
 skip142:
 	MOVQ       depth+160(FP), R12
@@ -2176,9 +2488,12 @@ skip143:
 	MOVQ depth+160(FP), R14
 
 repeat147:
-	VMOVUPS      (R13), Y1
-	VBROADCASTSS (R12), Y2
-	VFMADD231PS  Y2, Y1, Y0
+	VMOVUPS      (R13), Y2
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   32(R13), Y15, Y3
+	VBROADCASTSS (R12), Y4
+	VFMADD231PS  Y4, Y2, Y0
+	VFMADD231PS  Y4, Y3, Y1
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
@@ -2190,60 +2505,63 @@ repeat147:
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
 	ADDQ         R10, R12
-	VMOVUPS      (R12), Y1
-	VADDPS       Y1, Y0, Y0
+	VMOVUPS      (R12), Y2
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   32(R12), Y15, Y3
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y3, Y1, Y1
 
 skip148:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
 	JCS    skip149
-	VXORPS Y1, Y1, Y1
-	VMAXPS Y0, Y1, Y0
+	VXORPS Y2, Y2, Y2
+	VMAXPS Y0, Y2, Y0
+	VMAXPS Y1, Y2, Y1
 
 skip149:
-	MOVQ    gate_len+128(FP), R12
-	CMPQ    R12, $+1
-	JCS     skip150
-	MOVQ    gate_base+120(FP), R12
-	MOVQ    cStride+168(FP), R13
-	SHLQ    $0x02, R13
-	ADDQ    R10, R12
-	VMOVUPS (R12), Y1
-	VXORPS  Y15, Y15, Y15
-	VCMPPS  $0x11, Y1, Y15, Y1
-	VANDPS  Y1, Y0, Y0
+	MOVQ       gate_len+128(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip150
+	MOVQ       gate_base+120(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	VMOVUPS    (R12), Y2
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS 32(R12), Y15, Y3
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y2, Y15, Y2
+	VANDPS     Y2, Y0, Y0
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y3, Y15, Y3
+	VANDPS     Y3, Y1, Y1
 
 skip150:
-	MOVQ    c_base+0(FP), R12
-	MOVQ    cStride+168(FP), R13
-	SHLQ    $0x02, R13
-	ADDQ    R10, R12
-	VMOVUPS Y0, (R12)
-	MOVQ    $+1, R12
-	IMULQ   AX, R12
-	ADDQ    R12, R9
-	MOVQ    $+1, R12
-	MOVQ    cStride+168(FP), R13
-	SHLQ    $0x02, R13
-	IMULQ   R13, R12
-	ADDQ    R12, R10
-	ADDQ    $-1, R11
-	JMP     test139
+	MOVQ       c_base+0(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	VMOVUPS    Y0, (R12)
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS Y1, Y15, 32(R12)
+	MOVQ       $+1, R12
+	IMULQ      AX, R12
+	ADDQ       R12, R9
+	MOVQ       $+1, R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	IMULQ      R13, R12
+	ADDQ       R12, R10
+	ADDQ       $-1, R11
+	JMP        test139
 
 lower141:
-	ADDQ $+32, R8
-	ADDQ $-8, DI
-	CMPQ DI, $+8
-	JCC  step76
+	JMP swept1
 
-done77:
-	CMPQ DI, $+1
+skip77:
+	CMPQ DI, $+8
 	JCS  skip151
-	LEAQ tailMasks<>+32(SB), R15
-	SUBQ DI, R15
-	SUBQ DI, R15
-	SUBQ DI, R15
-	SUBQ DI, R15
 	MOVQ a_base+24(FP), R9
 	MOVQ R8, R10
 	MOVQ rows+144(FP), R11
@@ -2255,24 +2573,23 @@ test153:
 	JCS  lower155
 
 tile154:
-	VXORPS     Y0, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VXORPS     Y2, Y2, Y2
-	VXORPS     Y3, Y3, Y3
-	VXORPS     Y4, Y4, Y4
-	VXORPS     Y5, Y5, Y5
-	MOVQ       bias_len+80(FP), R12
-	CMPQ       R12, $+1
-	JCS        skip156
-	MOVQ       bias_base+72(FP), R12
-	VMOVUPS    (R15), Y15
-	VMASKMOVPS (R12)(R8*1), Y15, Y6
-	VMOVAPS    Y6, Y0
-	VMOVAPS    Y6, Y1
-	VMOVAPS    Y6, Y2
-	VMOVAPS    Y6, Y3
-	VMOVAPS    Y6, Y4
-	VMOVAPS    Y6, Y5
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	MOVQ    bias_len+80(FP), R12
+	CMPQ    R12, $+1
+	JCS     skip156
+	MOVQ    bias_base+72(FP), R12
+	VMOVUPS (R12)(R8*1), Y6
+	VMOVAPS Y6, Y0
+	VMOVAPS Y6, Y1
+	VMOVAPS Y6, Y2
+	VMOVAPS Y6, Y3
+	VMOVAPS Y6, Y4
+	VMOVAPS Y6, Y5
 
 skip156:
 	MOVQ       depth+160(FP), R12
@@ -2345,8 +2662,7 @@ skip157:
 	MOVQ depth+160(FP), R14
 
 repeat161:
-	VMOVUPS      (R15), Y15
-	VMASKMOVPS   (R13), Y15, Y6
+	VMOVUPS      (R13), Y6
 	VBROADCASTSS (R12), Y7
 	VFMADD231PS  Y7, Y6, Y0
 	VBROADCASTSS (R12)(AX*1), Y7
@@ -2370,28 +2686,22 @@ repeat161:
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
 	ADDQ         R10, R12
-	VMOVUPS      (R15), Y15
-	VMASKMOVPS   (R12), Y15, Y6
+	VMOVUPS      (R12), Y6
 	VADDPS       Y6, Y0, Y0
 	ADDQ         R13, R12
-	VMOVUPS      (R15), Y15
-	VMASKMOVPS   (R12), Y15, Y6
+	VMOVUPS      (R12), Y6
 	VADDPS       Y6, Y1, Y1
 	ADDQ         R13, R12
-	VMOVUPS      (R15), Y15
-	VMASKMOVPS   (R12), Y15, Y6
+	VMOVUPS      (R12), Y6
 	VADDPS       Y6, Y2, Y2
 	ADDQ         R13, R12
-	VMOVUPS      (R15), Y15
-	VMASKMOVPS   (R12), Y15, Y6
+	VMOVUPS      (R12), Y6
 	VADDPS       Y6, Y3, Y3
 	ADDQ         R13, R12
-	VMOVUPS      (R15), Y15
-	VMASKMOVPS   (R12), Y15, Y6
+	VMOVUPS      (R12), Y6
 	VADDPS       Y6, Y4, Y4
 	ADDQ         R13, R12
-	VMOVUPS      (R15), Y15
-	VMASKMOVPS   (R12), Y15, Y6
+	VMOVUPS      (R12), Y6
 	VADDPS       Y6, Y5, Y5
 
 skip162:
@@ -2407,81 +2717,69 @@ skip162:
 	VMAXPS Y5, Y6, Y5
 
 skip163:
-	MOVQ       gate_len+128(FP), R12
-	CMPQ       R12, $+1
-	JCS        skip164
-	MOVQ       gate_base+120(FP), R12
-	MOVQ       cStride+168(FP), R13
-	SHLQ       $0x02, R13
-	ADDQ       R10, R12
-	VMOVUPS    (R15), Y15
-	VMASKMOVPS (R12), Y15, Y6
-	VXORPS     Y15, Y15, Y15
-	VCMPPS     $0x11, Y6, Y15, Y6
-	VANDPS     Y6, Y0, Y0
-	ADDQ       R13, R12
-	VMOVUPS    (R15), Y15
-	VMASKMOVPS (R12), Y15, Y6
-	VXORPS     Y15, Y15, Y15
-	VCMPPS     $0x11, Y6, Y15, Y6
-	VANDPS     Y6, Y1, Y1
-	ADDQ       R13, R12
-	VMOVUPS    (R15), Y15
-	VMASKMOVPS (R12), Y15, Y6
-	VXORPS     Y15, Y15, Y15
-	VCMPPS     $0x11, Y6, Y15, Y6
-	VANDPS     Y6, Y2, Y2
-	ADDQ       R13, R12
-	VMOVUPS    (R15), Y15
-	VMASKMOVPS (R12), Y15, Y6
-	VXORPS     Y15, Y15, Y15
-	VCMPPS     $0x11, Y6, Y15, Y6
-	VANDPS     Y6, Y3, Y3
-	ADDQ       R13, R12
-	VMOVUPS    (R15), Y15
-	VMASKMOVPS (R12), Y15, Y6
-	VXORPS     Y15, Y15, Y15
-	VCMPPS     $0x11, Y6, Y15, Y6
-	VANDPS     Y6, Y4, Y4
-	ADDQ       R13, R12
-	VMOVUPS    (R15), Y15
-	VMASKMOVPS (R12), Y15, Y6
-	VXORPS     Y15, Y15, Y15
-	VCMPPS     $0x11, Y6, Y15, Y6
-	VANDPS     Y6, Y5, Y5
+	MOVQ    gate_len+128(FP), R12
+	CMPQ    R12, $+1
+	JCS     skip164
+	MOVQ    gate_base+120(FP), R12
+	MOVQ    cStride+168(FP), R13
+	SHLQ    $0x02, R13
+	ADDQ    R10, R12
+	VMOVUPS (R12), Y6
+	VXORPS  Y15, Y15, Y15
+	VCMPPS  $0x11, Y6, Y15, Y6
+	VANDPS  Y6, Y0, Y0
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y6
+	VXORPS  Y15, Y15, Y15
+	VCMPPS  $0x11, Y6, Y15, Y6
+	VANDPS  Y6, Y1, Y1
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y6
+	VXORPS  Y15, Y15, Y15
+	VCMPPS  $0x11, Y6, Y15, Y6
+	VANDPS  Y6, Y2, Y2
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y6
+	VXORPS  Y15, Y15, Y15
+	VCMPPS  $0x11, Y6, Y15, Y6
+	VANDPS  Y6, Y3, Y3
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y6
+	VXORPS  Y15, Y15, Y15
+	VCMPPS  $0x11, Y6, Y15, Y6
+	VANDPS  Y6, Y4, Y4
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y6
+	VXORPS  Y15, Y15, Y15
+	VCMPPS  $0x11, Y6, Y15, Y6
+	VANDPS  Y6, Y5, Y5
 
 skip164:
-	MOVQ       c_base+0(FP), R12
-	MOVQ       cStride+168(FP), R13
-	SHLQ       $0x02, R13
-	ADDQ       R10, R12
-	VMOVUPS    (R15), Y15
-	VMASKMOVPS Y0, Y15, (R12)
-	ADDQ       R13, R12
-	VMOVUPS    (R15), Y15
-	VMASKMOVPS Y1, Y15, (R12)
-	ADDQ       R13, R12
-	VMOVUPS    (R15), Y15
-	VMASKMOVPS Y2, Y15, (R12)
-	ADDQ       R13, R12
-	VMOVUPS    (R15), Y15
-	VMASKMOVPS Y3, Y15, (R12)
-	ADDQ       R13, R12
-	VMOVUPS    (R15), Y15
-	VMASKMOVPS Y4, Y15, (R12)
-	ADDQ       R13, R12
-	VMOVUPS    (R15), Y15
-	VMASKMOVPS Y5, Y15, (R12)
-	MOVQ       $+6, R12
-	IMULQ      AX, R12
-	ADDQ       R12, R9
-	MOVQ       $+6, R12
-	MOVQ       cStride+168(FP), R13
-	SHLQ       $0x02, R13
-	IMULQ      R13, R12
-	ADDQ       R12, R10
-	ADDQ       $-6, R11
-	JMP        test153
+	MOVQ    c_base+0(FP), R12
+	MOVQ    cStride+168(FP), R13
+	SHLQ    $0x02, R13
+	ADDQ    R10, R12
+	VMOVUPS Y0, (R12)
+	ADDQ    R13, R12
+	VMOVUPS Y1, (R12)
+	ADDQ    R13, R12
+	VMOVUPS Y2, (R12)
+	ADDQ    R13, R12
+	VMOVUPS Y3, (R12)
+	ADDQ    R13, R12
+	VMOVUPS Y4, (R12)
+	ADDQ    R13, R12
+	VMOVUPS Y5, (R12)
+	MOVQ    $+6, R12
+	IMULQ   AX, R12
+	ADDQ    R12, R9
+	MOVQ    $+6, R12
+	MOVQ    cStride+168(FP), R13
+	SHLQ    $0x02, R13
+	IMULQ   R13, R12
+	ADDQ    R12, R10
+	ADDQ    $-6, R11
+	JMP     test153
 
 lower155:
 test165:
@@ -2491,22 +2789,21 @@ test165:
 	JCS  lower167
 
 tile166:
-	VXORPS     Y0, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VXORPS     Y2, Y2, Y2
-	VXORPS     Y3, Y3, Y3
-	VXORPS     Y4, Y4, Y4
-	MOVQ       bias_len+80(FP), R12
-	CMPQ       R12, $+1
-	JCS        skip168
-	MOVQ       bias_base+72(FP), R12
-	VMOVUPS    (R15), Y15
-	VMASKMOVPS (R12)(R8*1), Y15, Y5
-	VMOVAPS    Y5, Y0
-	VMOVAPS    Y5, Y1
-	VMOVAPS    Y5, Y2
-	VMOVAPS    Y5, Y3
-	VMOVAPS    Y5, Y4
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	MOVQ    bias_len+80(FP), R12
+	CMPQ    R12, $+1
+	JCS     skip168
+	MOVQ    bias_base+72(FP), R12
+	VMOVUPS (R12)(R8*1), Y5
+	VMOVAPS Y5, Y0
+	VMOVAPS Y5, Y1
+	VMOVAPS Y5, Y2
+	VMOVAPS Y5, Y3
+	VMOVAPS Y5, Y4
 
 skip168:
 	MOVQ       depth+160(FP), R12
@@ -2573,8 +2870,7 @@ skip169:
 	MOVQ depth+160(FP), R14
 
 repeat173:
-	VMOVUPS      (R15), Y15
-	VMASKMOVPS   (R13), Y15, Y5
+	VMOVUPS      (R13), Y5
 	VBROADCASTSS (R12), Y6
 	VFMADD231PS  Y6, Y5, Y0
 	VBROADCASTSS (R12)(AX*1), Y6
@@ -2596,24 +2892,19 @@ repeat173:
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
 	ADDQ         R10, R12
-	VMOVUPS      (R15), Y15
-	VMASKMOVPS   (R12), Y15, Y5
+	VMOVUPS      (R12), Y5
 	VADDPS       Y5, Y0, Y0
 	ADDQ         R13, R12
-	VMOVUPS      (R15), Y15
-	VMASKMOVPS   (R12), Y15, Y5
+	VMOVUPS      (R12), Y5
 	VADDPS       Y5, Y1, Y1
 	ADDQ         R13, R12
-	VMOVUPS      (R15), Y15
-	VMASKMOVPS   (R12), Y15, Y5
+	VMOVUPS      (R12), Y5
 	VADDPS       Y5, Y2, Y2
 	ADDQ         R13, R12
-	VMOVUPS      (R15), Y15
-	VMASKMOVPS   (R12), Y15, Y5
+	VMOVUPS      (R12), Y5
 	VADDPS       Y5, Y3, Y3
 	ADDQ         R13, R12
-	VMOVUPS      (R15), Y15
-	VMASKMOVPS   (R12), Y15, Y5
+	VMOVUPS      (R12), Y5
 	VADDPS       Y5, Y4, Y4
 
 skip174:
@@ -2628,91 +2919,80 @@ skip174:
 	VMAXPS Y4, Y5, Y4
 
 skip175:
-	MOVQ       gate_len+128(FP), R12
-	CMPQ       R12, $+1
-	JCS        skip176
-	MOVQ       gate_base+120(FP), R12
-	MOVQ       cStride+168(FP), R13
-	SHLQ       $0x02, R13
-	ADDQ       R10, R12
-	VMOVUPS    (R15), Y15
-	VMASKMOVPS (R12), Y15, Y5
-	VXORPS     Y15, Y15, Y15
-	VCMPPS     $0x11, Y5, Y15, Y5
-	VANDPS     Y5, Y0, Y0
-	ADDQ       R13, R12
-	VMOVUPS    (R15), Y15
-	VMASKMOVPS (R12), Y15, Y5
-	VXORPS     Y15, Y15, Y15
-	VCMPPS     $0x11, Y5, Y15, Y5
-	VANDPS     Y5, Y1, Y1
-	ADDQ       R13, R12
-	VMOVUPS    (R15), Y15
-	VMASKMOVPS (R12), Y15, Y5
-	VXORPS     Y15, Y15, Y15
-	VCMPPS     $0x11, Y5, Y15, Y5
-	VANDPS     Y5, Y2, Y2
-	ADDQ       R13, R12
-	VMOVUPS    (R15), Y15
-	VMASKMOVPS (R12), Y15, Y5
-	VXORPS     Y15, Y15, Y15
-	VCMPPS     $0x11, Y5, Y15, Y5
-	VANDPS     Y5, Y3, Y3
-	ADDQ       R13, R12
-	VMOVUPS    (R15), Y15
-	VMASKMOVPS (R12), Y15, Y5
-	VXORPS     Y15, Y15, Y15
-	VCMPPS     $0x11, Y5, Y15, Y5
-	VANDPS     Y5, Y4, Y4
+	MOVQ    gate_len+128(FP), R12
+	CMPQ    R12, $+1
+	JCS     skip176
+	MOVQ    gate_base+120(FP), R12
+	MOVQ    cStride+168(FP), R13
+	SHLQ    $0x02, R13
+	ADDQ    R10, R12
+	VMOVUPS (R12), Y5
+	VXORPS  Y15, Y15, Y15
+	VCMPPS  $0x11, Y5, Y15, Y5
+	VANDPS  Y5, Y0, Y0
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y5
+	VXORPS  Y15, Y15, Y15
+	VCMPPS  $0x11, Y5, Y15, Y5
+	VANDPS  Y5, Y1, Y1
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y5
+	VXORPS  Y15, Y15, Y15
+	VCMPPS  $0x11, Y5, Y15, Y5
+	VANDPS  Y5, Y2, Y2
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y5
+	VXORPS  Y15, Y15, Y15
+	VCMPPS  $0x11, Y5, Y15, Y5
+	VANDPS  Y5, Y3, Y3
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y5
+	VXORPS  Y15, Y15, Y15
+	VCMPPS  $0x11, Y5, Y15, Y5
+	VANDPS  Y5, Y4, Y4
 
 skip176:
-	MOVQ       c_base+0(FP), R12
-	MOVQ       cStride+168(FP), R13
-	SHLQ       $0x02, R13
-	ADDQ       R10, R12
-	VMOVUPS    (R15), Y15
-	VMASKMOVPS Y0, Y15, (R12)
-	ADDQ       R13, R12
-	VMOVUPS    (R15), Y15
-	VMASKMOVPS Y1, Y15, (R12)
-	ADDQ       R13, R12
-	VMOVUPS    (R15), Y15
-	VMASKMOVPS Y2, Y15, (R12)
-	ADDQ       R13, R12
-	VMOVUPS    (R15), Y15
-	VMASKMOVPS Y3, Y15, (R12)
-	ADDQ       R13, R12
-	VMOVUPS    (R15), Y15
-	VMASKMOVPS Y4, Y15, (R12)
-	MOVQ       $+5, R12
-	IMULQ      AX, R12
-	ADDQ       R12, R9
-	MOVQ       $+5, R12
-	MOVQ       cStride+168(FP), R13
-	SHLQ       $0x02, R13
-	IMULQ      R13, R12
-	ADDQ       R12, R10
-	ADDQ       $-5, R11
-	JMP        test165
+	MOVQ    c_base+0(FP), R12
+	MOVQ    cStride+168(FP), R13
+	SHLQ    $0x02, R13
+	ADDQ    R10, R12
+	VMOVUPS Y0, (R12)
+	ADDQ    R13, R12
+	VMOVUPS Y1, (R12)
+	ADDQ    R13, R12
+	VMOVUPS Y2, (R12)
+	ADDQ    R13, R12
+	VMOVUPS Y3, (R12)
+	ADDQ    R13, R12
+	VMOVUPS Y4, (R12)
+	MOVQ    $+5, R12
+	IMULQ   AX, R12
+	ADDQ    R12, R9
+	MOVQ    $+5, R12
+	MOVQ    cStride+168(FP), R13
+	SHLQ    $0x02, R13
+	IMULQ   R13, R12
+	ADDQ    R12, R10
+	ADDQ    $-5, R11
+	JMP     test165
 
 lower167:
 test177:
-	CMPQ       R11, $+4
-	JCS        lower179
-	VXORPS     Y0, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VXORPS     Y2, Y2, Y2
-	VXORPS     Y3, Y3, Y3
-	MOVQ       bias_len+80(FP), R12
-	CMPQ       R12, $+1
-	JCS        skip180
-	MOVQ       bias_base+72(FP), R12
-	VMOVUPS    (R15), Y15
-	VMASKMOVPS (R12)(R8*1), Y15, Y4
-	VMOVAPS    Y4, Y0
-	VMOVAPS    Y4, Y1
-	VMOVAPS    Y4, Y2
-	VMOVAPS    Y4, Y3
+	CMPQ    R11, $+4
+	JCS     lower179
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	MOVQ    bias_len+80(FP), R12
+	CMPQ    R12, $+1
+	JCS     skip180
+	MOVQ    bias_base+72(FP), R12
+	VMOVUPS (R12)(R8*1), Y4
+	VMOVAPS Y4, Y0
+	VMOVAPS Y4, Y1
+	VMOVAPS Y4, Y2
+	VMOVAPS Y4, Y3
 
 skip180:
 	MOVQ       depth+160(FP), R12
@@ -2773,8 +3053,7 @@ skip181:
 	MOVQ depth+160(FP), R14
 
 repeat185:
-	VMOVUPS      (R15), Y15
-	VMASKMOVPS   (R13), Y15, Y4
+	VMOVUPS      (R13), Y4
 	VBROADCASTSS (R12), Y5
 	VFMADD231PS  Y5, Y4, Y0
 	VBROADCASTSS (R12)(AX*1), Y5
@@ -2794,20 +3073,16 @@ repeat185:
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
 	ADDQ         R10, R12
-	VMOVUPS      (R15), Y15
-	VMASKMOVPS   (R12), Y15, Y4
+	VMOVUPS      (R12), Y4
 	VADDPS       Y4, Y0, Y0
 	ADDQ         R13, R12
-	VMOVUPS      (R15), Y15
-	VMASKMOVPS   (R12), Y15, Y4
+	VMOVUPS      (R12), Y4
 	VADDPS       Y4, Y1, Y1
 	ADDQ         R13, R12
-	VMOVUPS      (R15), Y15
-	VMASKMOVPS   (R12), Y15, Y4
+	VMOVUPS      (R12), Y4
 	VADDPS       Y4, Y2, Y2
 	ADDQ         R13, R12
-	VMOVUPS      (R15), Y15
-	VMASKMOVPS   (R12), Y15, Y4
+	VMOVUPS      (R12), Y4
 	VADDPS       Y4, Y3, Y3
 
 skip186:
@@ -2821,80 +3096,71 @@ skip186:
 	VMAXPS Y3, Y4, Y3
 
 skip187:
-	MOVQ       gate_len+128(FP), R12
-	CMPQ       R12, $+1
-	JCS        skip188
-	MOVQ       gate_base+120(FP), R12
-	MOVQ       cStride+168(FP), R13
-	SHLQ       $0x02, R13
-	ADDQ       R10, R12
-	VMOVUPS    (R15), Y15
-	VMASKMOVPS (R12), Y15, Y4
-	VXORPS     Y15, Y15, Y15
-	VCMPPS     $0x11, Y4, Y15, Y4
-	VANDPS     Y4, Y0, Y0
-	ADDQ       R13, R12
-	VMOVUPS    (R15), Y15
-	VMASKMOVPS (R12), Y15, Y4
-	VXORPS     Y15, Y15, Y15
-	VCMPPS     $0x11, Y4, Y15, Y4
-	VANDPS     Y4, Y1, Y1
-	ADDQ       R13, R12
-	VMOVUPS    (R15), Y15
-	VMASKMOVPS (R12), Y15, Y4
-	VXORPS     Y15, Y15, Y15
-	VCMPPS     $0x11, Y4, Y15, Y4
-	VANDPS     Y4, Y2, Y2
-	ADDQ       R13, R12
-	VMOVUPS    (R15), Y15
-	VMASKMOVPS (R12), Y15, Y4
-	VXORPS     Y15, Y15, Y15
-	VCMPPS     $0x11, Y4, Y15, Y4
-	VANDPS     Y4, Y3, Y3
+	MOVQ    gate_len+128(FP), R12
+	CMPQ    R12, $+1
+	JCS     skip188
+	MOVQ    gate_base+120(FP), R12
+	MOVQ    cStride+168(FP), R13
+	SHLQ    $0x02, R13
+	ADDQ    R10, R12
+	VMOVUPS (R12), Y4
+	VXORPS  Y15, Y15, Y15
+	VCMPPS  $0x11, Y4, Y15, Y4
+	VANDPS  Y4, Y0, Y0
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y4
+	VXORPS  Y15, Y15, Y15
+	VCMPPS  $0x11, Y4, Y15, Y4
+	VANDPS  Y4, Y1, Y1
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y4
+	VXORPS  Y15, Y15, Y15
+	VCMPPS  $0x11, Y4, Y15, Y4
+	VANDPS  Y4, Y2, Y2
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y4
+	VXORPS  Y15, Y15, Y15
+	VCMPPS  $0x11, Y4, Y15, Y4
+	VANDPS  Y4, Y3, Y3
 
 skip188:
-	MOVQ       c_base+0(FP), R12
-	MOVQ       cStride+168(FP), R13
-	SHLQ       $0x02, R13
-	ADDQ       R10, R12
-	VMOVUPS    (R15), Y15
-	VMASKMOVPS Y0, Y15, (R12)
-	ADDQ       R13, R12
-	VMOVUPS    (R15), Y15
-	VMASKMOVPS Y1, Y15, (R12)
-	ADDQ       R13, R12
-	VMOVUPS    (R15), Y15
-	VMASKMOVPS Y2, Y15, (R12)
-	ADDQ       R13, R12
-	VMOVUPS    (R15), Y15
-	VMASKMOVPS Y3, Y15, (R12)
-	MOVQ       $+4, R12
-	IMULQ      AX, R12
-	ADDQ       R12, R9
-	MOVQ       $+4, R12
-	MOVQ       cStride+168(FP), R13
-	SHLQ       $0x02, R13
-	IMULQ      R13, R12
-	ADDQ       R12, R10
-	ADDQ       $-4, R11
-	JMP        test177
+	MOVQ    c_base+0(FP), R12
+	MOVQ    cStride+168(FP), R13
+	SHLQ    $0x02, R13
+	ADDQ    R10, R12
+	VMOVUPS Y0, (R12)
+	ADDQ    R13, R12
+	VMOVUPS Y1, (R12)
+	ADDQ    R13, R12
+	VMOVUPS Y2, (R12)
+	ADDQ    R13, R12
+	VMOVUPS Y3, (R12)
+	MOVQ    $+4, R12
+	IMULQ   AX, R12
+	ADDQ    R12, R9
+	MOVQ    $+4, R12
+	MOVQ    cStride+168(FP), R13
+	SHLQ    $0x02, R13
+	IMULQ   R13, R12
+	ADDQ    R12, R10
+	ADDQ    $-4, R11
+	JMP     test177
 
 lower179:
 test189:
-	CMPQ       R11, $+3
-	JCS        lower191
-	VXORPS     Y0, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	VXORPS     Y2, Y2, Y2
-	MOVQ       bias_len+80(FP), R12
-	CMPQ       R12, $+1
-	JCS        skip192
-	MOVQ       bias_base+72(FP), R12
-	VMOVUPS    (R15), Y15
-	VMASKMOVPS (R12)(R8*1), Y15, Y3
-	VMOVAPS    Y3, Y0
-	VMOVAPS    Y3, Y1
-	VMOVAPS    Y3, Y2
+	CMPQ    R11, $+3
+	JCS     lower191
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	MOVQ    bias_len+80(FP), R12
+	CMPQ    R12, $+1
+	JCS     skip192
+	MOVQ    bias_base+72(FP), R12
+	VMOVUPS (R12)(R8*1), Y3
+	VMOVAPS Y3, Y0
+	VMOVAPS Y3, Y1
+	VMOVAPS Y3, Y2
 
 skip192:
 	MOVQ       depth+160(FP), R12
@@ -2949,8 +3215,7 @@ skip193:
 	MOVQ depth+160(FP), R14
 
 repeat197:
-	VMOVUPS      (R15), Y15
-	VMASKMOVPS   (R13), Y15, Y3
+	VMOVUPS      (R13), Y3
 	VBROADCASTSS (R12), Y4
 	VFMADD231PS  Y4, Y3, Y0
 	VBROADCASTSS (R12)(AX*1), Y4
@@ -2968,16 +3233,13 @@ repeat197:
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
 	ADDQ         R10, R12
-	VMOVUPS      (R15), Y15
-	VMASKMOVPS   (R12), Y15, Y3
+	VMOVUPS      (R12), Y3
 	VADDPS       Y3, Y0, Y0
 	ADDQ         R13, R12
-	VMOVUPS      (R15), Y15
-	VMASKMOVPS   (R12), Y15, Y3
+	VMOVUPS      (R12), Y3
 	VADDPS       Y3, Y1, Y1
 	ADDQ         R13, R12
-	VMOVUPS      (R15), Y15
-	VMASKMOVPS   (R12), Y15, Y3
+	VMOVUPS      (R12), Y3
 	VADDPS       Y3, Y2, Y2
 
 skip198:
@@ -2990,69 +3252,62 @@ skip198:
 	VMAXPS Y2, Y3, Y2
 
 skip199:
-	MOVQ       gate_len+128(FP), R12
-	CMPQ       R12, $+1
-	JCS        skip200
-	MOVQ       gate_base+120(FP), R12
-	MOVQ       cStride+168(FP), R13
-	SHLQ       $0x02, R13
-	ADDQ       R10, R12
-	VMOVUPS    (R15), Y15
-	VMASKMOVPS (R12), Y15, Y3
-	VXORPS     Y15, Y15, Y15
-	VCMPPS     $0x11, Y3, Y15, Y3
-	VANDPS     Y3, Y0, Y0
-	ADDQ       R13, R12
-	VMOVUPS    (R15), Y15
-	VMASKMOVPS (R12), Y15, Y3
-	VXORPS     Y15, Y15, Y15
-	VCMPPS     $0x11, Y3, Y15, Y3
-	VANDPS     Y3, Y1, Y1
-	ADDQ       R13, R12
-	VMOVUPS    (R15), Y15
-	VMASKMOVPS (R12), Y15, Y3
-	VXORPS     Y15, Y15, Y15
-	VCMPPS     $0x11, Y3, Y15, Y3
-	VANDPS     Y3, Y2, Y2
+	MOVQ    gate_len+128(FP), R12
+	CMPQ    R12, $+1
+	JCS     skip200
+	MOVQ    gate_base+120(FP), R12
+	MOVQ    cStride+168(FP), R13
+	SHLQ    $0x02, R13
+	ADDQ    R10, R12
+	VMOVUPS (R12), Y3
+	VXORPS  Y15, Y15, Y15
+	VCMPPS  $0x11, Y3, Y15, Y3
+	VANDPS  Y3, Y0, Y0
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y3
+	VXORPS  Y15, Y15, Y15
+	VCMPPS  $0x11, Y3, Y15, Y3
+	VANDPS  Y3, Y1, Y1
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y3
+	VXORPS  Y15, Y15, Y15
+	VCMPPS  $0x11, Y3, Y15, Y3
+	VANDPS  Y3, Y2, Y2
 
 skip200:
-	MOVQ       c_base+0(FP), R12
-	MOVQ       cStride+168(FP), R13
-	SHLQ       $0x02, R13
-	ADDQ       R10, R12
-	VMOVUPS    (R15), Y15
-	VMASKMOVPS Y0, Y15, (R12)
-	ADDQ       R13, R12
-	VMOVUPS    (R15), Y15
-	VMASKMOVPS Y1, Y15, (R12)
-	ADDQ       R13, R12
-	VMOVUPS    (R15), Y15
-	VMASKMOVPS Y2, Y15, (R12)
-	MOVQ       $+3, R12
-	IMULQ      AX, R12
-	ADDQ       R12, R9
-	MOVQ       $+3, R12
-	MOVQ       cStride+168(FP), R13
-	SHLQ       $0x02, R13
-	IMULQ      R13, R12
-	ADDQ       R12, R10
-	ADDQ       $-3, R11
-	JMP        test189
+	MOVQ    c_base+0(FP), R12
+	MOVQ    cStride+168(FP), R13
+	SHLQ    $0x02, R13
+	ADDQ    R10, R12
+	VMOVUPS Y0, (R12)
+	ADDQ    R13, R12
+	VMOVUPS Y1, (R12)
+	ADDQ    R13, R12
+	VMOVUPS Y2, (R12)
+	MOVQ    $+3, R12
+	IMULQ   AX, R12
+	ADDQ    R12, R9
+	MOVQ    $+3, R12
+	MOVQ    cStride+168(FP), R13
+	SHLQ    $0x02, R13
+	IMULQ   R13, R12
+	ADDQ    R12, R10
+	ADDQ    $-3, R11
+	JMP     test189
 
 lower191:
 test201:
-	CMPQ       R11, $+2
-	JCS        lower203
-	VXORPS     Y0, Y0, Y0
-	VXORPS     Y1, Y1, Y1
-	MOVQ       bias_len+80(FP), R12
-	CMPQ       R12, $+1
-	JCS        skip204
-	MOVQ       bias_base+72(FP), R12
-	VMOVUPS    (R15), Y15
-	VMASKMOVPS (R12)(R8*1), Y15, Y2
-	VMOVAPS    Y2, Y0
-	VMOVAPS    Y2, Y1
+	CMPQ    R11, $+2
+	JCS     lower203
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	MOVQ    bias_len+80(FP), R12
+	CMPQ    R12, $+1
+	JCS     skip204
+	MOVQ    bias_base+72(FP), R12
+	VMOVUPS (R12)(R8*1), Y2
+	VMOVAPS Y2, Y0
+	VMOVAPS Y2, Y1
 
 skip204:
 	MOVQ       depth+160(FP), R12
@@ -3101,8 +3356,7 @@ skip205:
 	MOVQ depth+160(FP), R14
 
 repeat209:
-	VMOVUPS      (R15), Y15
-	VMASKMOVPS   (R13), Y15, Y2
+	VMOVUPS      (R13), Y2
 	VBROADCASTSS (R12), Y3
 	VFMADD231PS  Y3, Y2, Y0
 	VBROADCASTSS (R12)(AX*1), Y3
@@ -3118,12 +3372,10 @@ repeat209:
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
 	ADDQ         R10, R12
-	VMOVUPS      (R15), Y15
-	VMASKMOVPS   (R12), Y15, Y2
+	VMOVUPS      (R12), Y2
 	VADDPS       Y2, Y0, Y0
 	ADDQ         R13, R12
-	VMOVUPS      (R15), Y15
-	VMASKMOVPS   (R12), Y15, Y2
+	VMOVUPS      (R12), Y2
 	VADDPS       Y2, Y1, Y1
 
 skip210:
@@ -3135,58 +3387,53 @@ skip210:
 	VMAXPS Y1, Y2, Y1
 
 skip211:
-	MOVQ       gate_len+128(FP), R12
-	CMPQ       R12, $+1
-	JCS        skip212
-	MOVQ       gate_base+120(FP), R12
-	MOVQ       cStride+168(FP), R13
-	SHLQ       $0x02, R13
-	ADDQ       R10, R12
-	VMOVUPS    (R15), Y15
-	VMASKMOVPS (R12), Y15, Y2
-	VXORPS     Y15, Y15, Y15
-	VCMPPS     $0x11, Y2, Y15, Y2
-	VANDPS     Y2, Y0, Y0
-	ADDQ       R13, R12
-	VMOVUPS    (R15), Y15
-	VMASKMOVPS (R12), Y15, Y2
-	VXORPS     Y15, Y15, Y15
-	VCMPPS     $0x11, Y2, Y15, Y2
-	VANDPS     Y2, Y1, Y1
+	MOVQ    gate_len+128(FP), R12
+	CMPQ    R12, $+1
+	JCS     skip212
+	MOVQ    gate_base+120(FP), R12
+	MOVQ    cStride+168(FP), R13
+	SHLQ    $0x02, R13
+	ADDQ    R10, R12
+	VMOVUPS (R12), Y2
+	VXORPS  Y15, Y15, Y15
+	VCMPPS  $0x11, Y2, Y15, Y2
+	VANDPS  Y2, Y0, Y0
+	ADDQ    R13, R12
+	VMOVUPS (R12), Y2
+	VXORPS  Y15, Y15, Y15
+	VCMPPS  $0x11, Y2, Y15, Y2
+	VANDPS  Y2, Y1, Y1
 
 skip212:
-	MOVQ       c_base+0(FP), R12
-	MOVQ       cStride+168(FP), R13
-	SHLQ       $0x02, R13
-	ADDQ       R10, R12
-	VMOVUPS    (R15), Y15
-	VMASKMOVPS Y0, Y15, (R12)
-	ADDQ       R13, R12
-	VMOVUPS    (R15), Y15
-	VMASKMOVPS Y1, Y15, (R12)
-	MOVQ       $+2, R12
-	IMULQ      AX, R12
-	ADDQ       R12, R9
-	MOVQ       $+2, R12
-	MOVQ       cStride+168(FP), R13
-	SHLQ       $0x02, R13
-	IMULQ      R13, R12
-	ADDQ       R12, R10
-	ADDQ       $-2, R11
-	JMP        test201
+	MOVQ    c_base+0(FP), R12
+	MOVQ    cStride+168(FP), R13
+	SHLQ    $0x02, R13
+	ADDQ    R10, R12
+	VMOVUPS Y0, (R12)
+	ADDQ    R13, R12
+	VMOVUPS Y1, (R12)
+	MOVQ    $+2, R12
+	IMULQ   AX, R12
+	ADDQ    R12, R9
+	MOVQ    $+2, R12
+	MOVQ    cStride+168(FP), R13
+	SHLQ    $0x02, R13
+	IMULQ   R13, R12
+	ADDQ    R12, R10
+	ADDQ    $-2, R11
+	JMP     test201
 
 lower203:
 test213:
-	CMPQ       R11, $+1
-	JCS        lower215
-	VXORPS     Y0, Y0, Y0
-	MOVQ       bias_len+80(FP), R12
-	CMPQ       R12, $+1
-	JCS        skip216
-	MOVQ       bias_base+72(FP), R12
-	VMOVUPS    (R15), Y15
-	VMASKMOVPS (R12)(R8*1), Y15, Y1
-	VMOVAPS    Y1, Y0
+	CMPQ    R11, $+1
+	JCS     lower215
+	VXORPS  Y0, Y0, Y0
+	MOVQ    bias_len+80(FP), R12
+	CMPQ    R12, $+1
+	JCS     skip216
+	MOVQ    bias_base+72(FP), R12
+	VMOVUPS (R12)(R8*1), Y1
+	VMOVAPS Y1, Y0
 
 skip216:
 	MOVQ       depth+160(FP), R12
@@ -3229,8 +3476,7 @@ skip217:
 	MOVQ depth+160(FP), R14
 
 repeat221:
-	VMOVUPS      (R15), Y15
-	VMASKMOVPS   (R13), Y15, Y1
+	VMOVUPS      (R13), Y1
 	VBROADCASTSS (R12), Y2
 	VFMADD231PS  Y2, Y1, Y0
 	ADDQ         BX, R12
@@ -3244,8 +3490,7 @@ repeat221:
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
 	ADDQ         R10, R12
-	VMOVUPS      (R15), Y15
-	VMASKMOVPS   (R12), Y15, Y1
+	VMOVUPS      (R12), Y1
 	VADDPS       Y1, Y0, Y0
 
 skip222:
@@ -3256,9 +3501,1061 @@ skip222:
 	VMAXPS Y0, Y1, Y0
 
 skip223:
+	MOVQ    gate_len+128(FP), R12
+	CMPQ    R12, $+1
+	JCS     skip224
+	MOVQ    gate_base+120(FP), R12
+	MOVQ    cStride+168(FP), R13
+	SHLQ    $0x02, R13
+	ADDQ    R10, R12
+	VMOVUPS (R12), Y1
+	VXORPS  Y15, Y15, Y15
+	VCMPPS  $0x11, Y1, Y15, Y1
+	VANDPS  Y1, Y0, Y0
+
+skip224:
+	MOVQ    c_base+0(FP), R12
+	MOVQ    cStride+168(FP), R13
+	SHLQ    $0x02, R13
+	ADDQ    R10, R12
+	VMOVUPS Y0, (R12)
+	MOVQ    $+1, R12
+	IMULQ   AX, R12
+	ADDQ    R12, R9
+	MOVQ    $+1, R12
+	MOVQ    cStride+168(FP), R13
+	SHLQ    $0x02, R13
+	IMULQ   R13, R12
+	ADDQ    R12, R10
+	ADDQ    $-1, R11
+	JMP     test213
+
+lower215:
+	JMP swept1
+
+skip151:
+	CMPQ DI, $+1
+	JCS  skip225
+	LEAQ tailMasks<>+32(SB), R15
+	SUBQ DI, R15
+	SUBQ DI, R15
+	SUBQ DI, R15
+	SUBQ DI, R15
+	MOVQ a_base+24(FP), R9
+	MOVQ R8, R10
+	MOVQ rows+144(FP), R11
+
+test227:
+	CMPQ R11, $+6
+	JEQ  tile228
+	CMPQ R11, $+10
+	JCS  lower229
+
+tile228:
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	VXORPS     Y5, Y5, Y5
+	MOVQ       bias_len+80(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip230
+	MOVQ       bias_base+72(FP), R12
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS (R12)(R8*1), Y15, Y6
+	VMOVAPS    Y6, Y0
+	VMOVAPS    Y6, Y1
+	VMOVAPS    Y6, Y2
+	VMOVAPS    Y6, Y3
+	VMOVAPS    Y6, Y4
+	VMOVAPS    Y6, Y5
+
+skip230:
+	MOVQ       depth+160(FP), R12
+	CMPQ       R12, $+48
+	JCS        skip231
+	MOVQ       c_len+8(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip232
+	MOVQ       c_base+0(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+
+skip232:
+	MOVQ       addend_len+104(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip233
+	MOVQ       addend_base+96(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+
+skip233:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip224
+	JCS        skip234
+	MOVQ       gate_base+120(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+
+skip234:
+skip231:
+	MOVQ R9, R12
+	MOVQ b_base+48(FP), R13
+	ADDQ R8, R13
+	MOVQ depth+160(FP), R14
+
+repeat235:
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   (R13), Y15, Y6
+	VBROADCASTSS (R12), Y7
+	VFMADD231PS  Y7, Y6, Y0
+	VBROADCASTSS (R12)(AX*1), Y7
+	VFMADD231PS  Y7, Y6, Y1
+	VBROADCASTSS (R12)(AX*2), Y7
+	VFMADD231PS  Y7, Y6, Y2
+	VBROADCASTSS (R12)(DX*1), Y7
+	VFMADD231PS  Y7, Y6, Y3
+	VBROADCASTSS (R12)(AX*4), Y7
+	VFMADD231PS  Y7, Y6, Y4
+	VBROADCASTSS (R12)(SI*1), Y7
+	VFMADD231PS  Y7, Y6, Y5
+	ADDQ         BX, R12
+	ADDQ         CX, R13
+	DECQ         R14
+	JNE          repeat235
+	MOVQ         addend_len+104(FP), R12
+	CMPQ         R12, $+1
+	JCS          skip236
+	MOVQ         addend_base+96(FP), R12
+	MOVQ         cStride+168(FP), R13
+	SHLQ         $0x02, R13
+	ADDQ         R10, R12
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   (R12), Y15, Y6
+	VADDPS       Y6, Y0, Y0
+	ADDQ         R13, R12
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   (R12), Y15, Y6
+	VADDPS       Y6, Y1, Y1
+	ADDQ         R13, R12
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   (R12), Y15, Y6
+	VADDPS       Y6, Y2, Y2
+	ADDQ         R13, R12
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   (R12), Y15, Y6
+	VADDPS       Y6, Y3, Y3
+	ADDQ         R13, R12
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   (R12), Y15, Y6
+	VADDPS       Y6, Y4, Y4
+	ADDQ         R13, R12
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   (R12), Y15, Y6
+	VADDPS       Y6, Y5, Y5
+
+skip236:
+	MOVQ   relu+200(FP), R12
+	CMPQ   R12, $+1
+	JCS    skip237
+	VXORPS Y6, Y6, Y6
+	VMAXPS Y0, Y6, Y0
+	VMAXPS Y1, Y6, Y1
+	VMAXPS Y2, Y6, Y2
+	VMAXPS Y3, Y6, Y3
+	VMAXPS Y4, Y6, Y4
+	VMAXPS Y5, Y6, Y5
+
+skip237:
+	MOVQ       gate_len+128(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip238
+	MOVQ       gate_base+120(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS (R12), Y15, Y6
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y6, Y15, Y6
+	VANDPS     Y6, Y0, Y0
+	ADDQ       R13, R12
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS (R12), Y15, Y6
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y6, Y15, Y6
+	VANDPS     Y6, Y1, Y1
+	ADDQ       R13, R12
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS (R12), Y15, Y6
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y6, Y15, Y6
+	VANDPS     Y6, Y2, Y2
+	ADDQ       R13, R12
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS (R12), Y15, Y6
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y6, Y15, Y6
+	VANDPS     Y6, Y3, Y3
+	ADDQ       R13, R12
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS (R12), Y15, Y6
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y6, Y15, Y6
+	VANDPS     Y6, Y4, Y4
+	ADDQ       R13, R12
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS (R12), Y15, Y6
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y6, Y15, Y6
+	VANDPS     Y6, Y5, Y5
+
+skip238:
+	MOVQ       c_base+0(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS Y0, Y15, (R12)
+	ADDQ       R13, R12
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS Y1, Y15, (R12)
+	ADDQ       R13, R12
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS Y2, Y15, (R12)
+	ADDQ       R13, R12
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS Y3, Y15, (R12)
+	ADDQ       R13, R12
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS Y4, Y15, (R12)
+	ADDQ       R13, R12
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS Y5, Y15, (R12)
+	MOVQ       $+6, R12
+	IMULQ      AX, R12
+	ADDQ       R12, R9
+	MOVQ       $+6, R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	IMULQ      R13, R12
+	ADDQ       R12, R10
+	ADDQ       $-6, R11
+	JMP        test227
+
+lower229:
+test239:
+	CMPQ R11, $+5
+	JEQ  tile240
+	CMPQ R11, $+9
+	JCS  lower241
+
+tile240:
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	MOVQ       bias_len+80(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip242
+	MOVQ       bias_base+72(FP), R12
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS (R12)(R8*1), Y15, Y5
+	VMOVAPS    Y5, Y0
+	VMOVAPS    Y5, Y1
+	VMOVAPS    Y5, Y2
+	VMOVAPS    Y5, Y3
+	VMOVAPS    Y5, Y4
+
+skip242:
+	MOVQ       depth+160(FP), R12
+	CMPQ       R12, $+48
+	JCS        skip243
+	MOVQ       c_len+8(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip244
+	MOVQ       c_base+0(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+
+skip244:
+	MOVQ       addend_len+104(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip245
+	MOVQ       addend_base+96(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+
+skip245:
+	MOVQ       gate_len+128(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip246
+	MOVQ       gate_base+120(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+
+skip246:
+skip243:
+	MOVQ R9, R12
+	MOVQ b_base+48(FP), R13
+	ADDQ R8, R13
+	MOVQ depth+160(FP), R14
+
+repeat247:
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   (R13), Y15, Y5
+	VBROADCASTSS (R12), Y6
+	VFMADD231PS  Y6, Y5, Y0
+	VBROADCASTSS (R12)(AX*1), Y6
+	VFMADD231PS  Y6, Y5, Y1
+	VBROADCASTSS (R12)(AX*2), Y6
+	VFMADD231PS  Y6, Y5, Y2
+	VBROADCASTSS (R12)(DX*1), Y6
+	VFMADD231PS  Y6, Y5, Y3
+	VBROADCASTSS (R12)(AX*4), Y6
+	VFMADD231PS  Y6, Y5, Y4
+	ADDQ         BX, R12
+	ADDQ         CX, R13
+	DECQ         R14
+	JNE          repeat247
+	MOVQ         addend_len+104(FP), R12
+	CMPQ         R12, $+1
+	JCS          skip248
+	MOVQ         addend_base+96(FP), R12
+	MOVQ         cStride+168(FP), R13
+	SHLQ         $0x02, R13
+	ADDQ         R10, R12
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   (R12), Y15, Y5
+	VADDPS       Y5, Y0, Y0
+	ADDQ         R13, R12
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   (R12), Y15, Y5
+	VADDPS       Y5, Y1, Y1
+	ADDQ         R13, R12
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   (R12), Y15, Y5
+	VADDPS       Y5, Y2, Y2
+	ADDQ         R13, R12
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   (R12), Y15, Y5
+	VADDPS       Y5, Y3, Y3
+	ADDQ         R13, R12
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   (R12), Y15, Y5
+	VADDPS       Y5, Y4, Y4
+
+skip248:
+	MOVQ   relu+200(FP), R12
+	CMPQ   R12, $+1
+	JCS    skip249
+	VXORPS Y5, Y5, Y5
+	VMAXPS Y0, Y5, Y0
+	VMAXPS Y1, Y5, Y1
+	VMAXPS Y2, Y5, Y2
+	VMAXPS Y3, Y5, Y3
+	VMAXPS Y4, Y5, Y4
+
+skip249:
+	MOVQ       gate_len+128(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip250
+	MOVQ       gate_base+120(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS (R12), Y15, Y5
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y5, Y15, Y5
+	VANDPS     Y5, Y0, Y0
+	ADDQ       R13, R12
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS (R12), Y15, Y5
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y5, Y15, Y5
+	VANDPS     Y5, Y1, Y1
+	ADDQ       R13, R12
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS (R12), Y15, Y5
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y5, Y15, Y5
+	VANDPS     Y5, Y2, Y2
+	ADDQ       R13, R12
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS (R12), Y15, Y5
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y5, Y15, Y5
+	VANDPS     Y5, Y3, Y3
+	ADDQ       R13, R12
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS (R12), Y15, Y5
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y5, Y15, Y5
+	VANDPS     Y5, Y4, Y4
+
+skip250:
+	MOVQ       c_base+0(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS Y0, Y15, (R12)
+	ADDQ       R13, R12
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS Y1, Y15, (R12)
+	ADDQ       R13, R12
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS Y2, Y15, (R12)
+	ADDQ       R13, R12
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS Y3, Y15, (R12)
+	ADDQ       R13, R12
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS Y4, Y15, (R12)
+	MOVQ       $+5, R12
+	IMULQ      AX, R12
+	ADDQ       R12, R9
+	MOVQ       $+5, R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	IMULQ      R13, R12
+	ADDQ       R12, R10
+	ADDQ       $-5, R11
+	JMP        test239
+
+lower241:
+test251:
+	CMPQ       R11, $+4
+	JCS        lower253
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	MOVQ       bias_len+80(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip254
+	MOVQ       bias_base+72(FP), R12
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS (R12)(R8*1), Y15, Y4
+	VMOVAPS    Y4, Y0
+	VMOVAPS    Y4, Y1
+	VMOVAPS    Y4, Y2
+	VMOVAPS    Y4, Y3
+
+skip254:
+	MOVQ       depth+160(FP), R12
+	CMPQ       R12, $+48
+	JCS        skip255
+	MOVQ       c_len+8(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip256
+	MOVQ       c_base+0(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+
+skip256:
+	MOVQ       addend_len+104(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip257
+	MOVQ       addend_base+96(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+
+skip257:
+	MOVQ       gate_len+128(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip258
+	MOVQ       gate_base+120(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+
+skip258:
+skip255:
+	MOVQ R9, R12
+	MOVQ b_base+48(FP), R13
+	ADDQ R8, R13
+	MOVQ depth+160(FP), R14
+
+repeat259:
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   (R13), Y15, Y4
+	VBROADCASTSS (R12), Y5
+	VFMADD231PS  Y5, Y4, Y0
+	VBROADCASTSS (R12)(AX*1), Y5
+	VFMADD231PS  Y5, Y4, Y1
+	VBROADCASTSS (R12)(AX*2), Y5
+	VFMADD231PS  Y5, Y4, Y2
+	VBROADCASTSS (R12)(DX*1), Y5
+	VFMADD231PS  Y5, Y4, Y3
+	ADDQ         BX, R12
+	ADDQ         CX, R13
+	DECQ         R14
+	JNE          repeat259
+	MOVQ         addend_len+104(FP), R12
+	CMPQ         R12, $+1
+	JCS          skip260
+	MOVQ         addend_base+96(FP), R12
+	MOVQ         cStride+168(FP), R13
+	SHLQ         $0x02, R13
+	ADDQ         R10, R12
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   (R12), Y15, Y4
+	VADDPS       Y4, Y0, Y0
+	ADDQ         R13, R12
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   (R12), Y15, Y4
+	VADDPS       Y4, Y1, Y1
+	ADDQ         R13, R12
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   (R12), Y15, Y4
+	VADDPS       Y4, Y2, Y2
+	ADDQ         R13, R12
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   (R12), Y15, Y4
+	VADDPS       Y4, Y3, Y3
+
+skip260:
+	MOVQ   relu+200(FP), R12
+	CMPQ   R12, $+1
+	JCS    skip261
+	VXORPS Y4, Y4, Y4
+	VMAXPS Y0, Y4, Y0
+	VMAXPS Y1, Y4, Y1
+	VMAXPS Y2, Y4, Y2
+	VMAXPS Y3, Y4, Y3
+
+skip261:
+	MOVQ       gate_len+128(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip262
+	MOVQ       gate_base+120(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS (R12), Y15, Y4
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y4, Y15, Y4
+	VANDPS     Y4, Y0, Y0
+	ADDQ       R13, R12
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS (R12), Y15, Y4
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y4, Y15, Y4
+	VANDPS     Y4, Y1, Y1
+	ADDQ       R13, R12
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS (R12), Y15, Y4
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y4, Y15, Y4
+	VANDPS     Y4, Y2, Y2
+	ADDQ       R13, R12
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS (R12), Y15, Y4
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y4, Y15, Y4
+	VANDPS     Y4, Y3, Y3
+
+skip262:
+	MOVQ       c_base+0(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS Y0, Y15, (R12)
+	ADDQ       R13, R12
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS Y1, Y15, (R12)
+	ADDQ       R13, R12
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS Y2, Y15, (R12)
+	ADDQ       R13, R12
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS Y3, Y15, (R12)
+	MOVQ       $+4, R12
+	IMULQ      AX, R12
+	ADDQ       R12, R9
+	MOVQ       $+4, R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	IMULQ      R13, R12
+	ADDQ       R12, R10
+	ADDQ       $-4, R11
+	JMP        test251
+
+lower253:
+test263:
+	CMPQ       R11, $+3
+	JCS        lower265
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	MOVQ       bias_len+80(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip266
+	MOVQ       bias_base+72(FP), R12
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS (R12)(R8*1), Y15, Y3
+	VMOVAPS    Y3, Y0
+	VMOVAPS    Y3, Y1
+	VMOVAPS    Y3, Y2
+
+skip266:
+	MOVQ       depth+160(FP), R12
+	CMPQ       R12, $+48
+	JCS        skip267
+	MOVQ       c_len+8(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip268
+	MOVQ       c_base+0(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+
+skip268:
+	MOVQ       addend_len+104(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip269
+	MOVQ       addend_base+96(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+
+skip269:
+	MOVQ       gate_len+128(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip270
+	MOVQ       gate_base+120(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+
+skip270:
+skip267:
+	MOVQ R9, R12
+	MOVQ b_base+48(FP), R13
+	ADDQ R8, R13
+	MOVQ depth+160(FP), R14
+
+repeat271:
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   (R13), Y15, Y3
+	VBROADCASTSS (R12), Y4
+	VFMADD231PS  Y4, Y3, Y0
+	VBROADCASTSS (R12)(AX*1), Y4
+	VFMADD231PS  Y4, Y3, Y1
+	VBROADCASTSS (R12)(AX*2), Y4
+	VFMADD231PS  Y4, Y3, Y2
+	ADDQ         BX, R12
+	ADDQ         CX, R13
+	DECQ         R14
+	JNE          repeat271
+	MOVQ         addend_len+104(FP), R12
+	CMPQ         R12, $+1
+	JCS          skip272
+	MOVQ         addend_base+96(FP), R12
+	MOVQ         cStride+168(FP), R13
+	SHLQ         $0x02, R13
+	ADDQ         R10, R12
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   (R12), Y15, Y3
+	VADDPS       Y3, Y0, Y0
+	ADDQ         R13, R12
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   (R12), Y15, Y3
+	VADDPS       Y3, Y1, Y1
+	ADDQ         R13, R12
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   (R12), Y15, Y3
+	VADDPS       Y3, Y2, Y2
+
+skip272:
+	MOVQ   relu+200(FP), R12
+	CMPQ   R12, $+1
+	JCS    skip273
+	VXORPS Y3, Y3, Y3
+	VMAXPS Y0, Y3, Y0
+	VMAXPS Y1, Y3, Y1
+	VMAXPS Y2, Y3, Y2
+
+skip273:
+	MOVQ       gate_len+128(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip274
+	MOVQ       gate_base+120(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS (R12), Y15, Y3
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y3, Y15, Y3
+	VANDPS     Y3, Y0, Y0
+	ADDQ       R13, R12
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS (R12), Y15, Y3
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y3, Y15, Y3
+	VANDPS     Y3, Y1, Y1
+	ADDQ       R13, R12
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS (R12), Y15, Y3
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y3, Y15, Y3
+	VANDPS     Y3, Y2, Y2
+
+skip274:
+	MOVQ       c_base+0(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS Y0, Y15, (R12)
+	ADDQ       R13, R12
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS Y1, Y15, (R12)
+	ADDQ       R13, R12
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS Y2, Y15, (R12)
+	MOVQ       $+3, R12
+	IMULQ      AX, R12
+	ADDQ       R12, R9
+	MOVQ       $+3, R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	IMULQ      R13, R12
+	ADDQ       R12, R10
+	ADDQ       $-3, R11
+	JMP        test263
+
+lower265:
+test275:
+	CMPQ       R11, $+2
+	JCS        lower277
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	MOVQ       bias_len+80(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip278
+	MOVQ       bias_base+72(FP), R12
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS (R12)(R8*1), Y15, Y2
+	VMOVAPS    Y2, Y0
+	VMOVAPS    Y2, Y1
+
+skip278:
+	MOVQ       depth+160(FP), R12
+	CMPQ       R12, $+48
+	JCS        skip279
+	MOVQ       c_len+8(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip280
+	MOVQ       c_base+0(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+
+skip280:
+	MOVQ       addend_len+104(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip281
+	MOVQ       addend_base+96(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+
+skip281:
+	MOVQ       gate_len+128(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip282
+	MOVQ       gate_base+120(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+
+skip282:
+skip279:
+	MOVQ R9, R12
+	MOVQ b_base+48(FP), R13
+	ADDQ R8, R13
+	MOVQ depth+160(FP), R14
+
+repeat283:
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   (R13), Y15, Y2
+	VBROADCASTSS (R12), Y3
+	VFMADD231PS  Y3, Y2, Y0
+	VBROADCASTSS (R12)(AX*1), Y3
+	VFMADD231PS  Y3, Y2, Y1
+	ADDQ         BX, R12
+	ADDQ         CX, R13
+	DECQ         R14
+	JNE          repeat283
+	MOVQ         addend_len+104(FP), R12
+	CMPQ         R12, $+1
+	JCS          skip284
+	MOVQ         addend_base+96(FP), R12
+	MOVQ         cStride+168(FP), R13
+	SHLQ         $0x02, R13
+	ADDQ         R10, R12
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   (R12), Y15, Y2
+	VADDPS       Y2, Y0, Y0
+	ADDQ         R13, R12
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   (R12), Y15, Y2
+	VADDPS       Y2, Y1, Y1
+
+skip284:
+	MOVQ   relu+200(FP), R12
+	CMPQ   R12, $+1
+	JCS    skip285
+	VXORPS Y2, Y2, Y2
+	VMAXPS Y0, Y2, Y0
+	VMAXPS Y1, Y2, Y1
+
+skip285:
+	MOVQ       gate_len+128(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip286
+	MOVQ       gate_base+120(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS (R12), Y15, Y2
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y2, Y15, Y2
+	VANDPS     Y2, Y0, Y0
+	ADDQ       R13, R12
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS (R12), Y15, Y2
+	VXORPS     Y15, Y15, Y15
+	VCMPPS     $0x11, Y2, Y15, Y2
+	VANDPS     Y2, Y1, Y1
+
+skip286:
+	MOVQ       c_base+0(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS Y0, Y15, (R12)
+	ADDQ       R13, R12
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS Y1, Y15, (R12)
+	MOVQ       $+2, R12
+	IMULQ      AX, R12
+	ADDQ       R12, R9
+	MOVQ       $+2, R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	IMULQ      R13, R12
+	ADDQ       R12, R10
+	ADDQ       $-2, R11
+	JMP        test275
+
+lower277:
+test287:
+	CMPQ       R11, $+1
+	JCS        lower289
+	VXORPS     Y0, Y0, Y0
+	MOVQ       bias_len+80(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip290
+	MOVQ       bias_base+72(FP), R12
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS (R12)(R8*1), Y15, Y1
+	VMOVAPS    Y1, Y0
+
+skip290:
+	MOVQ       depth+160(FP), R12
+	CMPQ       R12, $+48
+	JCS        skip291
+	MOVQ       c_len+8(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip292
+	MOVQ       c_base+0(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	PREFETCHT0 (R12)
+
+skip292:
+	MOVQ       addend_len+104(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip293
+	MOVQ       addend_base+96(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	PREFETCHT0 (R12)
+
+skip293:
+	MOVQ       gate_len+128(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip294
+	MOVQ       gate_base+120(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	PREFETCHT0 (R12)
+
+skip294:
+skip291:
+	MOVQ R9, R12
+	MOVQ b_base+48(FP), R13
+	ADDQ R8, R13
+	MOVQ depth+160(FP), R14
+
+repeat295:
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   (R13), Y15, Y1
+	VBROADCASTSS (R12), Y2
+	VFMADD231PS  Y2, Y1, Y0
+	ADDQ         BX, R12
+	ADDQ         CX, R13
+	DECQ         R14
+	JNE          repeat295
+	MOVQ         addend_len+104(FP), R12
+	CMPQ         R12, $+1
+	JCS          skip296
+	MOVQ         addend_base+96(FP), R12
+	MOVQ         cStride+168(FP), R13
+	SHLQ         $0x02, R13
+	ADDQ         R10, R12
+	VMOVUPS      (R15), Y15
+	VMASKMOVPS   (R12), Y15, Y1
+	VADDPS       Y1, Y0, Y0
+
+skip296:
+	MOVQ   relu+200(FP), R12
+	CMPQ   R12, $+1
+	JCS    skip297
+	VXORPS Y1, Y1, Y1
+	VMAXPS Y0, Y1, Y0
+
+skip297:
+	MOVQ       gate_len+128(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip298
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -3269,7 +4566,7 @@ skip223:
 	VCMPPS     $0x11, Y1, Y15, Y1
 	VANDPS     Y1, Y0, Y0
 
-skip224:
+skip298:
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -3285,10 +4582,13 @@ skip224:
 	IMULQ      R13, R12
 	ADDQ       R12, R10
 	ADDQ       $-1, R11
-	JMP        test213
+	JMP        test287
 
-lower215:
-skip151:
+lower289:
+	JMP swept1
+
+skip225:
+swept1:
 	VLDMXCSR (SP)
 	VZEROUPPER
 	RET
@@ -3419,9 +4719,9 @@ TEXT ·exponentialsAVX2(SB), NOSPLIT, $8-72
 	MOVQ         x_len+32(FP), DX
 	MOVQ         $+0, SI
 	CMPQ         DX, $+32
-	JCS          done2
+	JCS          done3
 
-step1:
+step2:
 	VMOVUPS (BX)(SI*1), Y3
 	VMOVUPS 32(BX)(SI*1), Y4
 	VMOVUPS 64(BX)(SI*1), Y5
@@ -3437,24 +4737,24 @@ step1:
 	ADDQ    $+128, SI
 	ADDQ    $-32, DX
 	CMPQ    DX, $+32
-	JCC     step1
+	JCC     step2
 
-done2:
+done3:
 	CMPQ DX, $+8
-	JCS  done4
+	JCS  done5
 
-step3:
+step4:
 	VMOVUPS (BX)(SI*1), Y3
 	VSUBPS  Y0, Y3, Y3
 	VMAXPS  Y3, Y2, Y2
 	ADDQ    $+32, SI
 	ADDQ    $-8, DX
 	CMPQ    DX, $+8
-	JCC     step3
+	JCC     step4
 
-done4:
+done5:
 	CMPQ       DX, $+1
-	JCS        skip5
+	JCS        skip6
 	LEAQ       tailMasks<>+32(SB), R15
 	SUBQ       DX, R15
 	SUBQ       DX, R15
@@ -3466,8 +4766,10 @@ done4:
 	VMOVUPS    (R15), Y15
 	VANDPS     Y15, Y3, Y3
 	VMAXPS     Y3, Y2, Y2
+	JMP        swept1
 
-skip5:
+skip6:
+swept1:
 	VPERM2F128 $0x01, Y2, Y2, Y15
 	VMAXPS     Y15, Y2, Y2
 	VPERMILPS  $0x4e, Y2, Y15
@@ -3483,9 +4785,9 @@ skip5:
 	MOVQ       x_len+32(FP), DX
 	MOVQ       $+0, SI
 	CMPQ       DX, $+32
-	JCS        done7
+	JCS        done9
 
-step6:
+step8:
 	VMOVUPS      (BX)(SI*1), Y2
 	VMOVUPS      32(BX)(SI*1), Y3
 	VMOVUPS      64(BX)(SI*1), Y4
@@ -3566,13 +4868,13 @@ step6:
 	ADDQ         $+128, SI
 	ADDQ         $-32, DX
 	CMPQ         DX, $+32
-	JCC          step6
+	JCC          step8
 
-done7:
+done9:
 	CMPQ DX, $+8
-	JCS  done9
+	JCS  done11
 
-step8:
+step10:
 	VMOVUPS      (BX)(SI*1), Y2
 	VSUBPS       Y0, Y2, Y2
 	VBROADCASTSS float3fb8aa3b<>+0(SB), Y3
@@ -3602,11 +4904,11 @@ step8:
 	ADDQ         $+32, SI
 	ADDQ         $-8, DX
 	CMPQ         DX, $+8
-	JCC          step8
+	JCC          step10
 
-done9:
+done11:
 	CMPQ         DX, $+1
-	JCS          skip10
+	JCS          skip12
 	LEAQ         tailMasks<>+32(SB), R15
 	SUBQ         DX, R15
 	SUBQ         DX, R15
@@ -3642,8 +4944,10 @@ done9:
 	VMOVUPS      (R15), Y15
 	VMASKMOVPS   Y2, Y15, (AX)(SI*1)
 	VADDPS       Y2, Y1, Y1
+	JMP          swept7
 
-skip10:
+skip12:
+swept7:
 	VLDMXCSR   (SP)
 	VPERM2F128 $0x01, Y1, Y1, Y15
 	VADDPS     Y15, Y1, Y1
@@ -3693,18 +4997,18 @@ TEXT ·softmaxColumnsAVX2(SB), NOSPLIT, $8-52
 	MOVQ     cols+32(FP), BX
 	MOVQ     $+0, CX
 	CMPQ     BX, $+8
-	JCS      done2
+	JCS      done3
 
-step1:
+step2:
 	VBROADCASTSS floatff800000<>+0(SB), Y0
 	VXORPS       Y1, Y1, Y1
 	MOVQ         x_base+0(FP), DX
 	ADDQ         CX, DX
 	MOVQ         rows+24(FP), SI
 	CMPQ         SI, $+4
-	JCS          done4
+	JCS          done5
 
-step3:
+step4:
 	VMOVUPS (DX), Y2
 	ADDQ    AX, DX
 	VMOVUPS (DX), Y3
@@ -3719,21 +5023,21 @@ step3:
 	VMAXPS  Y2, Y0, Y0
 	ADDQ    $-4, SI
 	CMPQ    SI, $+4
-	JCC     step3
+	JCC     step4
 
-done4:
+done5:
 	CMPQ SI, $+1
-	JCS  done6
+	JCS  done7
 
-step5:
+step6:
 	VMOVUPS (DX), Y2
 	ADDQ    AX, DX
 	VMAXPS  Y2, Y0, Y0
 	ADDQ    $-1, SI
 	CMPQ    SI, $+1
-	JCC     step5
+	JCC     step6
 
-done6:
+done7:
 	VBROADCASTSS scale+48(FP), Y2
 	VMULPS       Y2, Y0, Y0
 	VXORPS       Y3, Y3, Y3
@@ -3744,9 +5048,9 @@ done6:
 	ADDQ         CX, SI
 	MOVQ         rows+24(FP), DI
 	CMPQ         DI, $+4
-	JCS          done8
+	JCS          done9
 
-step7:
+step8:
 	VMOVUPS      (DX), Y2
 	ADDQ         AX, DX
 	VMOVUPS      (DX), Y3
@@ -3830,13 +5134,13 @@ step7:
 	VADDPS       Y2, Y1, Y1
 	ADDQ         $-4, DI
 	CMPQ         DI, $+4
-	JCC          step7
+	JCC          step8
 
-done8:
+done9:
 	CMPQ DI, $+1
-	JCS  done10
+	JCS  done11
 
-step9:
+step10:
 	VMOVUPS      (DX), Y2
 	ADDQ         AX, DX
 	VBROADCASTSS scale+48(FP), Y3
@@ -3866,9 +5170,9 @@ step9:
 	VADDPS       Y2, Y1, Y1
 	ADDQ         $-1, DI
 	CMPQ         DI, $+1
-	JCC          step9
+	JCC          step10
 
-done10:
+done11:
 	VBROADCASTSS float3f800000<>+0(SB), Y2
 	VDIVPS       Y1, Y2, Y1
 	MOVQ         x_base+0(FP), DX
@@ -3877,9 +5181,9 @@ done10:
 	ADDQ         CX, SI
 	MOVQ         rows+24(FP), DI
 	CMPQ         DI, $+4
-	JCS          done12
+	JCS          done13
 
-step11:
+step12:
 	VMOVUPS (DX), Y3
 	ADDQ    AX, DX
 	VMOVUPS (DX), Y4
@@ -3902,13 +5206,13 @@ step11:
 	ADDQ    AX, SI
 	ADDQ    $-4, DI
 	CMPQ    DI, $+4
-	JCC     step11
+	JCC     step12
 
-done12:
+done13:
 	CMPQ DI, $+1
-	JCS  done14
+	JCS  done15
 
-step13:
+step14:
 	VMOVUPS (DX), Y3
 	ADDQ    AX, DX
 	VMULPS  Y1, Y3, Y3
@@ -3916,17 +5220,17 @@ step13:
 	ADDQ    AX, SI
 	ADDQ    $-1, DI
 	CMPQ    DI, $+1
-	JCC     step13
+	JCC     step14
 
-done14:
+done15:
 	ADDQ $+32, CX
 	ADDQ $-8, BX
 	CMPQ BX, $+8
-	JCC  step1
+	JCC  step2
 
-done2:
+done3:
 	CMPQ         BX, $+1
-	JCS          skip15
+	JCS          skip16
 	LEAQ         tailMasks<>+32(SB), R15
 	SUBQ         BX, R15
 	SUBQ         BX, R15
@@ -3938,9 +5242,9 @@ done2:
 	ADDQ         CX, DX
 	MOVQ         rows+24(FP), SI
 	CMPQ         SI, $+4
-	JCS          done17
+	JCS          done18
 
-step16:
+step17:
 	VMOVUPS    (R15), Y15
 	VMASKMOVPS (DX), Y15, Y2
 	ADDQ       AX, DX
@@ -3959,22 +5263,22 @@ step16:
 	VMAXPS     Y2, Y0, Y0
 	ADDQ       $-4, SI
 	CMPQ       SI, $+4
-	JCC        step16
+	JCC        step17
 
-done17:
+done18:
 	CMPQ SI, $+1
-	JCS  done19
+	JCS  done20
 
-step18:
+step19:
 	VMOVUPS    (R15), Y15
 	VMASKMOVPS (DX), Y15, Y2
 	ADDQ       AX, DX
 	VMAXPS     Y2, Y0, Y0
 	ADDQ       $-1, SI
 	CMPQ       SI, $+1
-	JCC        step18
+	JCC        step19
 
-done19:
+done20:
 	VBROADCASTSS scale+48(FP), Y2
 	VMULPS       Y2, Y0, Y0
 	VXORPS       Y3, Y3, Y3
@@ -3985,9 +5289,9 @@ done19:
 	ADDQ         CX, SI
 	MOVQ         rows+24(FP), DI
 	CMPQ         DI, $+4
-	JCS          done21
+	JCS          done22
 
-step20:
+step21:
 	VMOVUPS      (R15), Y15
 	VMASKMOVPS   (DX), Y15, Y2
 	ADDQ         AX, DX
@@ -4079,13 +5383,13 @@ step20:
 	VADDPS       Y2, Y1, Y1
 	ADDQ         $-4, DI
 	CMPQ         DI, $+4
-	JCC          step20
+	JCC          step21
 
-done21:
+done22:
 	CMPQ DI, $+1
-	JCS  done23
+	JCS  done24
 
-step22:
+step23:
 	VMOVUPS      (R15), Y15
 	VMASKMOVPS   (DX), Y15, Y2
 	ADDQ         AX, DX
@@ -4117,9 +5421,9 @@ step22:
 	VADDPS       Y2, Y1, Y1
 	ADDQ         $-1, DI
 	CMPQ         DI, $+1
-	JCC          step22
+	JCC          step23
 
-done23:
+done24:
 	VBROADCASTSS float3f800000<>+0(SB), Y2
 	VDIVPS       Y1, Y2, Y1
 	MOVQ         x_base+0(FP), DX
@@ -4128,9 +5432,9 @@ done23:
 	ADDQ         CX, SI
 	MOVQ         rows+24(FP), DI
 	CMPQ         DI, $+4
-	JCS          done25
+	JCS          done26
 
-step24:
+step25:
 	VMOVUPS    (R15), Y15
 	VMASKMOVPS (DX), Y15, Y3
 	ADDQ       AX, DX
@@ -4161,13 +5465,13 @@ step24:
 	ADDQ       AX, SI
 	ADDQ       $-4, DI
 	CMPQ       DI, $+4
-	JCC        step24
+	JCC        step25
 
-done25:
+done26:
 	CMPQ DI, $+1
-	JCS  done27
+	JCS  done28
 
-step26:
+step27:
 	VMOVUPS    (R15), Y15
 	VMASKMOVPS (DX), Y15, Y3
 	ADDQ       AX, DX
@@ -4177,10 +5481,13 @@ step26:
 	ADDQ       AX, SI
 	ADDQ       $-1, DI
 	CMPQ       DI, $+1
-	JCC        step26
+	JCC        step27
 
-done27:
-skip15:
+done28:
+	JMP swept1
+
+skip16:
+swept1:
 	VLDMXCSR (SP)
 	VZEROUPPER
 	RET
@@ -4202,9 +5509,9 @@ TEXT ·softmaxColumnsBackwardAVX2(SB), NOSPLIT, $8-76
 	MOVQ         cols+56(FP), BX
 	MOVQ         $+0, CX
 	CMPQ         BX, $+8
-	JCS          done2
+	JCS          done3
 
-step1:
+step2:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -4215,9 +5522,9 @@ step1:
 	ADDQ   CX, SI
 	MOVQ   rows+48(FP), DI
 	CMPQ   DI, $+4
-	JCS    done4
+	JCS    done5
 
-step3:
+step4:
 	VMOVUPS     (DX), Y5
 	ADDQ        AX, DX
 	VMOVUPS     (DX), Y6
@@ -4240,13 +5547,13 @@ step3:
 	VFMADD231PS Y8, Y12, Y4
 	ADDQ        $-4, DI
 	CMPQ        DI, $+4
-	JCC         step3
+	JCC         step4
 
-done4:
+done5:
 	CMPQ DI, $+1
-	JCS  done6
+	JCS  done7
 
-step5:
+step6:
 	VMOVUPS     (DX), Y5
 	ADDQ        AX, DX
 	VMOVUPS     (SI), Y6
@@ -4254,9 +5561,9 @@ step5:
 	VFMADD231PS Y5, Y6, Y1
 	ADDQ        $-1, DI
 	CMPQ        DI, $+1
-	JCC         step5
+	JCC         step6
 
-done6:
+done7:
 	VADDPS Y3, Y1, Y1
 	VADDPS Y4, Y2, Y2
 	VADDPS Y2, Y1, Y1
@@ -4268,9 +5575,9 @@ done6:
 	ADDQ   CX, DI
 	MOVQ   rows+48(FP), R8
 	CMPQ   R8, $+4
-	JCS    done8
+	JCS    done9
 
-step7:
+step8:
 	VMOVUPS (DX), Y5
 	ADDQ    AX, DX
 	VMOVUPS (DX), Y6
@@ -4309,13 +5616,13 @@ step7:
 	ADDQ    AX, SI
 	ADDQ    $-4, R8
 	CMPQ    R8, $+4
-	JCC     step7
+	JCC     step8
 
-done8:
+done9:
 	CMPQ R8, $+1
-	JCS  done10
+	JCS  done11
 
-step9:
+step10:
 	VMOVUPS (DX), Y5
 	ADDQ    AX, DX
 	VSUBPS  Y1, Y5, Y5
@@ -4327,17 +5634,17 @@ step9:
 	ADDQ    AX, SI
 	ADDQ    $-1, R8
 	CMPQ    R8, $+1
-	JCC     step9
+	JCC     step10
 
-done10:
+done11:
 	ADDQ $+32, CX
 	ADDQ $-8, BX
 	CMPQ BX, $+8
-	JCC  step1
+	JCC  step2
 
-done2:
+done3:
 	CMPQ   BX, $+1
-	JCS    skip11
+	JCS    skip12
 	LEAQ   tailMasks<>+32(SB), R15
 	SUBQ   BX, R15
 	SUBQ   BX, R15
@@ -4353,9 +5660,9 @@ done2:
 	ADDQ   CX, SI
 	MOVQ   rows+48(FP), DI
 	CMPQ   DI, $+4
-	JCS    done13
+	JCS    done14
 
-step12:
+step13:
 	VMOVUPS     (R15), Y15
 	VMASKMOVPS  (DX), Y15, Y5
 	ADDQ        AX, DX
@@ -4386,13 +5693,13 @@ step12:
 	VFMADD231PS Y8, Y12, Y4
 	ADDQ        $-4, DI
 	CMPQ        DI, $+4
-	JCC         step12
+	JCC         step13
 
-done13:
+done14:
 	CMPQ DI, $+1
-	JCS  done15
+	JCS  done16
 
-step14:
+step15:
 	VMOVUPS     (R15), Y15
 	VMASKMOVPS  (DX), Y15, Y5
 	ADDQ        AX, DX
@@ -4402,9 +5709,9 @@ step14:
 	VFMADD231PS Y5, Y6, Y1
 	ADDQ        $-1, DI
 	CMPQ        DI, $+1
-	JCC         step14
+	JCC         step15
 
-done15:
+done16:
 	VADDPS Y3, Y1, Y1
 	VADDPS Y4, Y2, Y2
 	VADDPS Y2, Y1, Y1
@@ -4416,9 +5723,9 @@ done15:
 	ADDQ   CX, DI
 	MOVQ   rows+48(FP), R8
 	CMPQ   R8, $+4
-	JCS    done17
+	JCS    done18
 
-step16:
+step17:
 	VMOVUPS    (R15), Y15
 	VMASKMOVPS (DX), Y15, Y5
 	ADDQ       AX, DX
@@ -4469,13 +5776,13 @@ step16:
 	ADDQ       AX, SI
 	ADDQ       $-4, R8
 	CMPQ       R8, $+4
-	JCC        step16
+	JCC        step17
 
-done17:
+done18:
 	CMPQ R8, $+1
-	JCS  done19
+	JCS  done20
 
-step18:
+step19:
 	VMOVUPS    (R15), Y15
 	VMASKMOVPS (DX), Y15, Y5
 	ADDQ       AX, DX
@@ -4490,10 +5797,13 @@ step18:
 	ADDQ       AX, SI
 	ADDQ       $-1, R8
 	CMPQ       R8, $+1
-	JCC        step18
+	JCC        step19
 
-done19:
-skip11:
+done20:
+	JMP swept1
+
+skip12:
+swept1:
 	VLDMXCSR (SP)
 	VZEROUPPER
 	RET
@@ -4516,9 +5826,9 @@ step1:
 	MOVQ   cols+104(FP), DX
 	MOVQ   $+0, SI
 	CMPQ   DX, $+8
-	JCS    done4
+	JCS    done5
 
-step3:
+step4:
 	MOVQ    x_base+24(FP), DI
 	ADDQ    AX, DI
 	ADDQ    SI, DI
@@ -4537,11 +5847,11 @@ step3:
 	ADDQ    $+32, SI
 	ADDQ    $-8, DX
 	CMPQ    DX, $+8
-	JCC     step3
+	JCC     step4
 
-done4:
+done5:
 	CMPQ       DX, $+1
-	JCS        skip5
+	JCS        skip6
 	LEAQ       tailMasks<>+32(SB), R15
 	SUBQ       DX, R15
 	SUBQ       DX, R15
@@ -4566,8 +5876,10 @@ done4:
 	VADDPS     Y5, Y1, Y1
 	VADDPS     Y6, Y2, Y2
 	VADDPS     Y7, Y3, Y3
+	JMP        swept3
 
-skip5:
+skip6:
+swept3:
 	VPERM2F128   $0x01, Y0, Y0, Y15
 	VADDPS       Y15, Y0, Y0
 	VPERMILPS    $0x4e, Y0, Y15
@@ -4604,9 +5916,9 @@ skip5:
 	MOVQ         cols+104(FP), DX
 	MOVQ         $+0, SI
 	CMPQ         DX, $+8
-	JCS          done7
+	JCS          done9
 
-step6:
+step8:
 	MOVQ        x_base+24(FP), DI
 	ADDQ        AX, DI
 	ADDQ        SI, DI
@@ -4629,11 +5941,11 @@ step6:
 	ADDQ        $+32, SI
 	ADDQ        $-8, DX
 	CMPQ        DX, $+8
-	JCC         step6
+	JCC         step8
 
-done7:
+done9:
 	CMPQ        DX, $+1
-	JCS         skip8
+	JCS         skip10
 	LEAQ        tailMasks<>+32(SB), R15
 	SUBQ        DX, R15
 	SUBQ        DX, R15
@@ -4670,8 +5982,10 @@ done7:
 	VFMADD231PS Y9, Y9, Y5
 	VFMADD231PS Y10, Y10, Y6
 	VFMADD231PS Y11, Y11, Y7
+	JMP         swept7
 
-skip8:
+skip10:
+swept7:
 	VPERM2F128   $0x01, Y4, Y4, Y15
 	VADDPS       Y15, Y4, Y4
 	VPERMILPS    $0x4e, Y4, Y15
@@ -4718,9 +6032,9 @@ skip8:
 	MOVQ         cols+104(FP), DX
 	MOVQ         $+0, SI
 	CMPQ         DX, $+8
-	JCS          done10
+	JCS          done13
 
-step9:
+step12:
 	MOVQ        x_base+24(FP), DI
 	ADDQ        AX, DI
 	ADDQ        SI, DI
@@ -4762,11 +6076,11 @@ step9:
 	ADDQ        $+32, SI
 	ADDQ        $-8, DX
 	CMPQ        DX, $+8
-	JCC         step9
+	JCC         step12
 
-done10:
+done13:
 	CMPQ        DX, $+1
-	JCS         skip11
+	JCS         skip14
 	LEAQ        tailMasks<>+32(SB), R15
 	SUBQ        DX, R15
 	SUBQ        DX, R15
@@ -4828,8 +6142,10 @@ done10:
 	VMOVUPS     (R15), Y15
 	VMASKMOVPS  Y11, Y15, (R10)
 	ADDQ        BX, R10
+	JMP         swept11
 
-skip11:
+skip14:
+swept11:
 	ADDQ BX, AX
 	ADDQ BX, AX
 	ADDQ BX, AX
@@ -4840,16 +6156,16 @@ skip11:
 
 done2:
 	CMPQ CX, $+1
-	JCS  done13
+	JCS  done16
 
-step12:
+step15:
 	VXORPS Y0, Y0, Y0
 	MOVQ   cols+104(FP), DX
 	MOVQ   $+0, SI
 	CMPQ   DX, $+8
-	JCS    done15
+	JCS    done19
 
-step14:
+step18:
 	MOVQ    x_base+24(FP), DI
 	ADDQ    AX, DI
 	ADDQ    SI, DI
@@ -4859,11 +6175,11 @@ step14:
 	ADDQ    $+32, SI
 	ADDQ    $-8, DX
 	CMPQ    DX, $+8
-	JCC     step14
+	JCC     step18
 
-done15:
+done19:
 	CMPQ       DX, $+1
-	JCS        skip16
+	JCS        skip20
 	LEAQ       tailMasks<>+32(SB), R15
 	SUBQ       DX, R15
 	SUBQ       DX, R15
@@ -4876,8 +6192,10 @@ done15:
 	VMASKMOVPS (DI), Y15, Y1
 	ADDQ       BX, DI
 	VADDPS     Y1, Y0, Y0
+	JMP        swept17
 
-skip16:
+skip20:
+swept17:
 	VPERM2F128   $0x01, Y0, Y0, Y15
 	VADDPS       Y15, Y0, Y0
 	VPERMILPS    $0x4e, Y0, Y15
@@ -4890,9 +6208,9 @@ skip16:
 	MOVQ         cols+104(FP), DX
 	MOVQ         $+0, SI
 	CMPQ         DX, $+8
-	JCS          done18
+	JCS          done23
 
-step17:
+step22:
 	MOVQ        x_base+24(FP), DI
 	ADDQ        AX, DI
 	ADDQ        SI, DI
@@ -4903,11 +6221,11 @@ step17:
 	ADDQ        $+32, SI
 	ADDQ        $-8, DX
 	CMPQ        DX, $+8
-	JCC         step17
+	JCC         step22
 
-done18:
+done23:
 	CMPQ        DX, $+1
-	JCS         skip19
+	JCS         skip24
 	LEAQ        tailMasks<>+32(SB), R15
 	SUBQ        DX, R15
 	SUBQ        DX, R15
@@ -4923,8 +6241,10 @@ done18:
 	VMOVUPS     (R15), Y15
 	VANDPS      Y15, Y2, Y2
 	VFMADD231PS Y2, Y2, Y1
+	JMP         swept21
 
-skip19:
+skip24:
+swept21:
 	VPERM2F128   $0x01, Y1, Y1, Y15
 	VADDPS       Y15, Y1, Y1
 	VPERMILPS    $0x4e, Y1, Y15
@@ -4941,9 +6261,9 @@ skip19:
 	MOVQ         cols+104(FP), DX
 	MOVQ         $+0, SI
 	CMPQ         DX, $+8
-	JCS          done21
+	JCS          done27
 
-step20:
+step26:
 	MOVQ        x_base+24(FP), DI
 	ADDQ        AX, DI
 	ADDQ        SI, DI
@@ -4964,11 +6284,11 @@ step20:
 	ADDQ        $+32, SI
 	ADDQ        $-8, DX
 	CMPQ        DX, $+8
-	JCC         step20
+	JCC         step26
 
-done21:
+done27:
 	CMPQ        DX, $+1
-	JCS         skip22
+	JCS         skip28
 	LEAQ        tailMasks<>+32(SB), R15
 	SUBQ        DX, R15
 	SUBQ        DX, R15
@@ -4997,14 +6317,16 @@ done21:
 	VMOVUPS     (R15), Y15
 	VMASKMOVPS  Y2, Y15, (R10)
 	ADDQ        BX, R10
+	JMP         swept25
 
-skip22:
+skip28:
+swept25:
 	ADDQ BX, AX
 	ADDQ $-1, CX
 	CMPQ CX, $+1
-	JCC  step12
+	JCC  step15
 
-done13:
+done16:
 	VZEROUPPER
 	RET
 
@@ -5024,9 +6346,9 @@ step1:
 	MOVQ   cols+152(FP), DX
 	MOVQ   $+0, SI
 	CMPQ   DX, $+8
-	JCS    done4
+	JCS    done5
 
-step3:
+step4:
 	MOVQ    x_base+96(FP), DI
 	ADDQ    AX, DI
 	ADDQ    SI, DI
@@ -5039,11 +6361,11 @@ step3:
 	ADDQ    $+32, SI
 	ADDQ    $-8, DX
 	CMPQ    DX, $+8
-	JCC     step3
+	JCC     step4
 
-done4:
+done5:
 	CMPQ       DX, $+1
-	JCS        skip5
+	JCS        skip6
 	LEAQ       tailMasks<>+32(SB), R15
 	SUBQ       DX, R15
 	SUBQ       DX, R15
@@ -5060,8 +6382,10 @@ done4:
 	ADDQ       BX, DI
 	VADDPS     Y2, Y0, Y0
 	VADDPS     Y3, Y1, Y1
+	JMP        swept3
 
-skip5:
+skip6:
+swept3:
 	VPERM2F128   $0x01, Y0, Y0, Y15
 	VADDPS       Y15, Y0, Y0
 	VPERMILPS    $0x4e, Y0, Y15
@@ -5086,9 +6410,9 @@ skip5:
 	MOVQ         cols+152(FP), DX
 	MOVQ         $+0, SI
 	CMPQ         DX, $+8
-	JCS          done7
+	JCS          done9
 
-step6:
+step8:
 	MOVQ        x_base+96(FP), DI
 	ADDQ        AX, DI
 	ADDQ        SI, DI
@@ -5118,11 +6442,11 @@ step6:
 	ADDQ        $+32, SI
 	ADDQ        $-8, DX
 	CMPQ        DX, $+8
-	JCC         step6
+	JCC         step8
 
-done7:
+done9:
 	CMPQ        DX, $+1
-	JCS         skip8
+	JCS         skip10
 	LEAQ        tailMasks<>+32(SB), R15
 	SUBQ        DX, R15
 	SUBQ        DX, R15
@@ -5163,8 +6487,10 @@ done7:
 	VSUBPS      Y11, Y5, Y5
 	VFMADD231PS Y10, Y8, Y6
 	VFMADD231PS Y11, Y9, Y7
+	JMP         swept7
 
-skip8:
+skip10:
+swept7:
 	VPERM2F128   $0x01, Y2, Y2, Y15
 	VADDPS       Y15, Y2, Y2
 	VPERMILPS    $0x4e, Y2, Y15
@@ -5226,9 +6552,9 @@ skip8:
 	MOVQ         cols+152(FP), DX
 	MOVQ         $+0, SI
 	CMPQ         DX, $+8
-	JCS          done10
+	JCS          done13
 
-step9:
+step12:
 	MOVQ        x_base+96(FP), DI
 	ADDQ        AX, DI
 	ADDQ        SI, DI
@@ -5279,11 +6605,11 @@ step9:
 	ADDQ        $+32, SI
 	ADDQ        $-8, DX
 	CMPQ        DX, $+8
-	JCC         step9
+	JCC         step12
 
-done10:
+done13:
 	CMPQ        DX, $+1
-	JCS         skip11
+	JCS         skip14
 	LEAQ        tailMasks<>+32(SB), R15
 	SUBQ        DX, R15
 	SUBQ        DX, R15
@@ -5351,8 +6677,10 @@ done10:
 	VMOVUPS     (R15), Y15
 	VMASKMOVPS  Y11, Y15, (R8)
 	ADDQ        BX, R8
+	JMP         swept11
 
-skip11:
+skip14:
+swept11:
 	ADDQ BX, AX
 	ADDQ BX, AX
 	ADDQ $-2, CX
@@ -5361,16 +6689,16 @@ skip11:
 
 done2:
 	CMPQ CX, $+1
-	JCS  done13
+	JCS  done16
 
-step12:
+step15:
 	VXORPS Y0, Y0, Y0
 	MOVQ   cols+152(FP), DX
 	MOVQ   $+0, SI
 	CMPQ   DX, $+8
-	JCS    done15
+	JCS    done19
 
-step14:
+step18:
 	MOVQ    x_base+96(FP), DI
 	ADDQ    AX, DI
 	ADDQ    SI, DI
@@ -5380,11 +6708,11 @@ step14:
 	ADDQ    $+32, SI
 	ADDQ    $-8, DX
 	CMPQ    DX, $+8
-	JCC     step14
+	JCC     step18
 
-done15:
+done19:
 	CMPQ       DX, $+1
-	JCS        skip16
+	JCS        skip20
 	LEAQ       tailMasks<>+32(SB), R15
 	SUBQ       DX, R15
 	SUBQ       DX, R15
@@ -5397,8 +6725,10 @@ done15:
 	VMASKMOVPS (DI), Y15, Y1
 	ADDQ       BX, DI
 	VADDPS     Y1, Y0, Y0
+	JMP        swept17
 
-skip16:
+skip20:
+swept17:
 	VPERM2F128   $0x01, Y0, Y0, Y15
 	VADDPS       Y15, Y0, Y0
 	VPERMILPS    $0x4e, Y0, Y15
@@ -5413,9 +6743,9 @@ skip16:
 	MOVQ         cols+152(FP), DX
 	MOVQ         $+0, SI
 	CMPQ         DX, $+8
-	JCS          done18
+	JCS          done23
 
-step17:
+step22:
 	MOVQ        x_base+96(FP), DI
 	ADDQ        AX, DI
 	ADDQ        SI, DI
@@ -5436,11 +6766,11 @@ step17:
 	ADDQ        $+32, SI
 	ADDQ        $-8, DX
 	CMPQ        DX, $+8
-	JCC         step17
+	JCC         step22
 
-done18:
+done23:
 	CMPQ        DX, $+1
-	JCS         skip19
+	JCS         skip24
 	LEAQ        tailMasks<>+32(SB), R15
 	SUBQ        DX, R15
 	SUBQ        DX, R15
@@ -5468,8 +6798,10 @@ done18:
 	VFMADD231PS Y4, Y4, Y1
 	VSUBPS      Y5, Y2, Y2
 	VFMADD231PS Y5, Y4, Y3
+	JMP         swept21
 
-skip19:
+skip24:
+swept21:
 	VPERM2F128   $0x01, Y1, Y1, Y15
 	VADDPS       Y15, Y1, Y1
 	VPERMILPS    $0x4e, Y1, Y15
@@ -5505,9 +6837,9 @@ skip19:
 	MOVQ         cols+152(FP), DX
 	MOVQ         $+0, SI
 	CMPQ         DX, $+8
-	JCS          done21
+	JCS          done27
 
-step20:
+step26:
 	MOVQ        x_base+96(FP), DI
 	ADDQ        AX, DI
 	ADDQ        SI, DI
@@ -5543,11 +6875,11 @@ step20:
 	ADDQ        $+32, SI
 	ADDQ        $-8, DX
 	CMPQ        DX, $+8
-	JCC         step20
+	JCC         step26
 
-done21:
+done27:
 	CMPQ        DX, $+1
-	JCS         skip22
+	JCS         skip28
 	LEAQ        tailMasks<>+32(SB), R15
 	SUBQ        DX, R15
 	SUBQ        DX, R15
@@ -5595,14 +6927,16 @@ done21:
 	VMOVUPS     (R15), Y15
 	VMASKMOVPS  Y5, Y15, (R8)
 	ADDQ        BX, R8
+	JMP         swept25
 
-skip22:
+skip28:
+swept25:
 	ADDQ BX, AX
 	ADDQ $-1, CX
 	CMPQ CX, $+1
-	JCC  step12
+	JCC  step15
 
-done13:
+done16:
 	VZEROUPPER
 	RET
 
@@ -5616,14 +6950,14 @@ TEXT ·copyRowsAVX2(SB), NOSPLIT, $0-80
 	MOVQ cols+56(FP), CX
 	MOVQ $+0, DX
 	CMPQ CX, $+32
-	JCS  done2
+	JCS  done3
 
-step1:
+step2:
 	MOVQ dst_base+0(FP), SI
 	MOVQ src_base+24(FP), DI
 	MOVQ rows+48(FP), R8
 
-repeat3:
+repeat4:
 	VMOVUPS (DI)(DX*1), Y0
 	VMOVUPS 32(DI)(DX*1), Y1
 	VMOVUPS 64(DI)(DX*1), Y2
@@ -5635,22 +6969,22 @@ repeat3:
 	ADDQ    AX, SI
 	ADDQ    BX, DI
 	DECQ    R8
-	JNE     repeat3
+	JNE     repeat4
 	ADDQ    $+128, DX
 	ADDQ    $-32, CX
 	CMPQ    CX, $+32
-	JCC     step1
+	JCC     step2
 
-done2:
+done3:
 	CMPQ CX, $+16
-	JCS  done5
+	JCS  done6
 
-step4:
+step5:
 	MOVQ dst_base+0(FP), SI
 	MOVQ src_base+24(FP), DI
 	MOVQ rows+48(FP), R8
 
-repeat6:
+repeat7:
 	VMOVUPS (DI)(DX*1), Y0
 	VMOVUPS 32(DI)(DX*1), Y1
 	VMOVUPS Y0, (SI)(DX*1)
@@ -5658,36 +6992,36 @@ repeat6:
 	ADDQ    AX, SI
 	ADDQ    BX, DI
 	DECQ    R8
-	JNE     repeat6
+	JNE     repeat7
 	ADDQ    $+64, DX
 	ADDQ    $-16, CX
 	CMPQ    CX, $+16
-	JCC     step4
+	JCC     step5
 
-done5:
+done6:
 	CMPQ CX, $+8
-	JCS  done8
+	JCS  done9
 
-step7:
+step8:
 	MOVQ dst_base+0(FP), SI
 	MOVQ src_base+24(FP), DI
 	MOVQ rows+48(FP), R8
 
-repeat9:
+repeat10:
 	VMOVUPS (DI)(DX*1), Y0
 	VMOVUPS Y0, (SI)(DX*1)
 	ADDQ    AX, SI
 	ADDQ    BX, DI
 	DECQ    R8
-	JNE     repeat9
+	JNE     repeat10
 	ADDQ    $+32, DX
 	ADDQ    $-8, CX
 	CMPQ    CX, $+8
-	JCC     step7
+	JCC     step8
 
-done8:
+done9:
 	CMPQ CX, $+1
-	JCS  skip10
+	JCS  skip11
 	LEAQ tailMasks<>+32(SB), R15
 	SUBQ CX, R15
 	SUBQ CX, R15
@@ -5697,7 +7031,7 @@ done8:
 	MOVQ src_base+24(FP), DI
 	MOVQ rows+48(FP), R8
 
-repeat11:
+repeat12:
 	VMOVUPS    (R15), Y15
 	VMASKMOVPS (DI)(DX*1), Y15, Y0
 	VMOVUPS    (R15), Y15
@@ -5705,9 +7039,11 @@ repeat11:
 	ADDQ       AX, SI
 	ADDQ       BX, DI
 	DECQ       R8
-	JNE        repeat11
+	JNE        repeat12
+	JMP        swept1
 
-skip10:
+skip11:
+swept1:
 	VZEROUPPER
 	RET
 
@@ -5720,9 +7056,9 @@ TEXT ·sumRowsAVX2(SB), NOSPLIT, $0-76
 	MOVQ cols+56(FP), CX
 	MOVQ $+0, DX
 	CMPQ CX, $+32
-	JCS  done2
+	JCS  done3
 
-step1:
+step2:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -5734,9 +7070,9 @@ step1:
 	MOVQ   x_base+24(FP), SI
 	MOVQ   rows+48(FP), DI
 	CMPQ   DI, $+2
-	JCS    done4
+	JCS    done5
 
-step3:
+step4:
 	VMOVUPS (SI)(DX*1), Y8
 	VMOVUPS 32(SI)(DX*1), Y9
 	VMOVUPS 64(SI)(DX*1), Y10
@@ -5757,13 +7093,13 @@ step3:
 	ADDQ    BX, SI
 	ADDQ    $-2, DI
 	CMPQ    DI, $+2
-	JCC     step3
+	JCC     step4
 
-done4:
+done5:
 	CMPQ DI, $+1
-	JCS  done6
+	JCS  done7
 
-step5:
+step6:
 	VMOVUPS (SI)(DX*1), Y8
 	VMOVUPS 32(SI)(DX*1), Y9
 	VMOVUPS 64(SI)(DX*1), Y10
@@ -5775,9 +7111,9 @@ step5:
 	ADDQ    BX, SI
 	ADDQ    $-1, DI
 	CMPQ    DI, $+1
-	JCC     step5
+	JCC     step6
 
-done6:
+done7:
 	VADDPS       Y4, Y0, Y0
 	VADDPS       Y5, Y1, Y1
 	VADDPS       Y6, Y2, Y2
@@ -5798,13 +7134,13 @@ done6:
 	ADDQ         $+128, DX
 	ADDQ         $-32, CX
 	CMPQ         CX, $+32
-	JCC          step1
+	JCC          step2
 
-done2:
+done3:
 	CMPQ CX, $+16
-	JCS  done8
+	JCS  done9
 
-step7:
+step8:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -5812,9 +7148,9 @@ step7:
 	MOVQ   x_base+24(FP), SI
 	MOVQ   rows+48(FP), DI
 	CMPQ   DI, $+2
-	JCS    done10
+	JCS    done11
 
-step9:
+step10:
 	VMOVUPS (SI)(DX*1), Y4
 	VMOVUPS 32(SI)(DX*1), Y5
 	VADDPS  Y4, Y0, Y0
@@ -5827,13 +7163,13 @@ step9:
 	ADDQ    BX, SI
 	ADDQ    $-2, DI
 	CMPQ    DI, $+2
-	JCC     step9
+	JCC     step10
 
-done10:
+done11:
 	CMPQ DI, $+1
-	JCS  done12
+	JCS  done13
 
-step11:
+step12:
 	VMOVUPS (SI)(DX*1), Y4
 	VMOVUPS 32(SI)(DX*1), Y5
 	VADDPS  Y4, Y0, Y0
@@ -5841,9 +7177,9 @@ step11:
 	ADDQ    BX, SI
 	ADDQ    $-1, DI
 	CMPQ    DI, $+1
-	JCC     step11
+	JCC     step12
 
-done12:
+done13:
 	VADDPS       Y2, Y0, Y0
 	VADDPS       Y3, Y1, Y1
 	VMOVUPS      (AX)(DX*1), Y4
@@ -5856,21 +7192,21 @@ done12:
 	ADDQ         $+64, DX
 	ADDQ         $-16, CX
 	CMPQ         CX, $+16
-	JCC          step7
+	JCC          step8
 
-done8:
+done9:
 	CMPQ CX, $+8
-	JCS  done14
+	JCS  done15
 
-step13:
+step14:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   x_base+24(FP), SI
 	MOVQ   rows+48(FP), DI
 	CMPQ   DI, $+2
-	JCS    done16
+	JCS    done17
 
-step15:
+step16:
 	VMOVUPS (SI)(DX*1), Y2
 	VADDPS  Y2, Y0, Y0
 	ADDQ    BX, SI
@@ -5879,21 +7215,21 @@ step15:
 	ADDQ    BX, SI
 	ADDQ    $-2, DI
 	CMPQ    DI, $+2
-	JCC     step15
+	JCC     step16
 
-done16:
+done17:
 	CMPQ DI, $+1
-	JCS  done18
+	JCS  done19
 
-step17:
+step18:
 	VMOVUPS (SI)(DX*1), Y2
 	VADDPS  Y2, Y0, Y0
 	ADDQ    BX, SI
 	ADDQ    $-1, DI
 	CMPQ    DI, $+1
-	JCC     step17
+	JCC     step18
 
-done18:
+done19:
 	VADDPS       Y1, Y0, Y0
 	VMOVUPS      (AX)(DX*1), Y2
 	VBROADCASTSS scale+72(FP), Y3
@@ -5902,11 +7238,11 @@ done18:
 	ADDQ         $+32, DX
 	ADDQ         $-8, CX
 	CMPQ         CX, $+8
-	JCC          step13
+	JCC          step14
 
-done14:
+done15:
 	CMPQ   CX, $+1
-	JCS    skip19
+	JCS    skip20
 	LEAQ   tailMasks<>+32(SB), R15
 	SUBQ   CX, R15
 	SUBQ   CX, R15
@@ -5917,9 +7253,9 @@ done14:
 	MOVQ   x_base+24(FP), SI
 	MOVQ   rows+48(FP), DI
 	CMPQ   DI, $+2
-	JCS    done21
+	JCS    done22
 
-step20:
+step21:
 	VMOVUPS    (R15), Y15
 	VMASKMOVPS (SI)(DX*1), Y15, Y2
 	VADDPS     Y2, Y0, Y0
@@ -5930,22 +7266,22 @@ step20:
 	ADDQ       BX, SI
 	ADDQ       $-2, DI
 	CMPQ       DI, $+2
-	JCC        step20
+	JCC        step21
 
-done21:
+done22:
 	CMPQ DI, $+1
-	JCS  done23
+	JCS  done24
 
-step22:
+step23:
 	VMOVUPS    (R15), Y15
 	VMASKMOVPS (SI)(DX*1), Y15, Y2
 	VADDPS     Y2, Y0, Y0
 	ADDQ       BX, SI
 	ADDQ       $-1, DI
 	CMPQ       DI, $+1
-	JCC        step22
+	JCC        step23
 
-done23:
+done24:
 	VADDPS       Y1, Y0, Y0
 	VMOVUPS      (R15), Y15
 	VMASKMOVPS   (AX)(DX*1), Y15, Y2
@@ -5953,8 +7289,10 @@ done23:
 	VFMADD213PS  Y2, Y3, Y0
 	VMOVUPS      (R15), Y15
 	VMASKMOVPS   Y0, Y15, (AX)(DX*1)
+	JMP          swept1
 
-skip19:
+skip20:
+swept1:
 	VZEROUPPER
 	RET
 
@@ -5970,16 +7308,16 @@ TEXT ·gatherSumAVX2(SB), NOSPLIT, $0-104
 	MOVQ cols+80(FP), CX
 	MOVQ $+0, DX
 	CMPQ CX, $+32
-	JCS  done4
+	JCS  done5
 
-step3:
+step4:
 	MOVQ dst_base+0(FP), SI
 	MOVQ ids_base+48(FP), DI
 	MOVQ table_base+24(FP), R8
 	ADDQ DX, R8
 	MOVQ rows+72(FP), R9
 
-repeat5:
+repeat6:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -5990,25 +7328,10 @@ repeat5:
 	VXORPS Y7, Y7, Y7
 	MOVQ   bag+88(FP), R10
 	CMPQ   R10, $+4
-	JCS    done7
+	JCS    done8
 
-step6:
+step7:
 	MOVL    (DI), R11
-	CMPQ    R11, AX
-	JCC     skip8
-	IMULQ   BX, R11
-	ADDQ    R8, R11
-	VMOVUPS (R11), Y8
-	VMOVUPS 32(R11), Y9
-	VMOVUPS 64(R11), Y10
-	VMOVUPS 96(R11), Y11
-	VADDPS  Y8, Y0, Y0
-	VADDPS  Y9, Y1, Y1
-	VADDPS  Y10, Y2, Y2
-	VADDPS  Y11, Y3, Y3
-
-skip8:
-	MOVL    4(DI), R11
 	CMPQ    R11, AX
 	JCC     skip9
 	IMULQ   BX, R11
@@ -6017,13 +7340,13 @@ skip8:
 	VMOVUPS 32(R11), Y9
 	VMOVUPS 64(R11), Y10
 	VMOVUPS 96(R11), Y11
-	VADDPS  Y8, Y4, Y4
-	VADDPS  Y9, Y5, Y5
-	VADDPS  Y10, Y6, Y6
-	VADDPS  Y11, Y7, Y7
+	VADDPS  Y8, Y0, Y0
+	VADDPS  Y9, Y1, Y1
+	VADDPS  Y10, Y2, Y2
+	VADDPS  Y11, Y3, Y3
 
 skip9:
-	MOVL    8(DI), R11
+	MOVL    4(DI), R11
 	CMPQ    R11, AX
 	JCC     skip10
 	IMULQ   BX, R11
@@ -6032,15 +7355,30 @@ skip9:
 	VMOVUPS 32(R11), Y9
 	VMOVUPS 64(R11), Y10
 	VMOVUPS 96(R11), Y11
+	VADDPS  Y8, Y4, Y4
+	VADDPS  Y9, Y5, Y5
+	VADDPS  Y10, Y6, Y6
+	VADDPS  Y11, Y7, Y7
+
+skip10:
+	MOVL    8(DI), R11
+	CMPQ    R11, AX
+	JCC     skip11
+	IMULQ   BX, R11
+	ADDQ    R8, R11
+	VMOVUPS (R11), Y8
+	VMOVUPS 32(R11), Y9
+	VMOVUPS 64(R11), Y10
+	VMOVUPS 96(R11), Y11
 	VADDPS  Y8, Y0, Y0
 	VADDPS  Y9, Y1, Y1
 	VADDPS  Y10, Y2, Y2
 	VADDPS  Y11, Y3, Y3
 
-skip10:
+skip11:
 	MOVL    12(DI), R11
 	CMPQ    R11, AX
-	JCC     skip11
+	JCC     skip12
 	IMULQ   BX, R11
 	ADDQ    R8, R11
 	VMOVUPS (R11), Y8
@@ -6052,20 +7390,20 @@ skip10:
 	VADDPS  Y10, Y6, Y6
 	VADDPS  Y11, Y7, Y7
 
-skip11:
+skip12:
 	ADDQ $+16, DI
 	ADDQ $-4, R10
 	CMPQ R10, $+4
-	JCC  step6
+	JCC  step7
 
-done7:
+done8:
 	CMPQ R10, $+1
-	JCS  done13
+	JCS  done14
 
-step12:
+step13:
 	MOVL    (DI), R11
 	CMPQ    R11, AX
-	JCC     skip14
+	JCC     skip15
 	IMULQ   BX, R11
 	ADDQ    R8, R11
 	VMOVUPS (R11), Y8
@@ -6077,13 +7415,13 @@ step12:
 	VADDPS  Y10, Y2, Y2
 	VADDPS  Y11, Y3, Y3
 
-skip14:
+skip15:
 	ADDQ $+4, DI
 	ADDQ $-1, R10
 	CMPQ R10, $+1
-	JCC  step12
+	JCC  step13
 
-done13:
+done14:
 	VADDPS  Y4, Y0, Y0
 	VADDPS  Y5, Y1, Y1
 	VADDPS  Y6, Y2, Y2
@@ -6094,69 +7432,69 @@ done13:
 	VMOVUPS Y3, 96(SI)(DX*1)
 	ADDQ    BX, SI
 	DECQ    R9
-	JNE     repeat5
+	JNE     repeat6
 	ADDQ    $+128, DX
 	ADDQ    $-32, CX
 	CMPQ    CX, $+32
-	JCC     step3
+	JCC     step4
 
-done4:
+done5:
 	CMPQ CX, $+16
-	JCS  done16
+	JCS  done17
 
-step15:
+step16:
 	MOVQ dst_base+0(FP), SI
 	MOVQ ids_base+48(FP), DI
 	MOVQ table_base+24(FP), R8
 	ADDQ DX, R8
 	MOVQ rows+72(FP), R9
 
-repeat17:
+repeat18:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	MOVQ   bag+88(FP), R10
 	CMPQ   R10, $+4
-	JCS    done19
+	JCS    done20
 
-step18:
+step19:
 	MOVL    (DI), R11
-	CMPQ    R11, AX
-	JCC     skip20
-	IMULQ   BX, R11
-	ADDQ    R8, R11
-	VMOVUPS (R11), Y4
-	VMOVUPS 32(R11), Y5
-	VADDPS  Y4, Y0, Y0
-	VADDPS  Y5, Y1, Y1
-
-skip20:
-	MOVL    4(DI), R11
 	CMPQ    R11, AX
 	JCC     skip21
 	IMULQ   BX, R11
 	ADDQ    R8, R11
 	VMOVUPS (R11), Y4
 	VMOVUPS 32(R11), Y5
-	VADDPS  Y4, Y2, Y2
-	VADDPS  Y5, Y3, Y3
+	VADDPS  Y4, Y0, Y0
+	VADDPS  Y5, Y1, Y1
 
 skip21:
-	MOVL    8(DI), R11
+	MOVL    4(DI), R11
 	CMPQ    R11, AX
 	JCC     skip22
 	IMULQ   BX, R11
 	ADDQ    R8, R11
 	VMOVUPS (R11), Y4
 	VMOVUPS 32(R11), Y5
+	VADDPS  Y4, Y2, Y2
+	VADDPS  Y5, Y3, Y3
+
+skip22:
+	MOVL    8(DI), R11
+	CMPQ    R11, AX
+	JCC     skip23
+	IMULQ   BX, R11
+	ADDQ    R8, R11
+	VMOVUPS (R11), Y4
+	VMOVUPS 32(R11), Y5
 	VADDPS  Y4, Y0, Y0
 	VADDPS  Y5, Y1, Y1
 
-skip22:
+skip23:
 	MOVL    12(DI), R11
 	CMPQ    R11, AX
-	JCC     skip23
+	JCC     skip24
 	IMULQ   BX, R11
 	ADDQ    R8, R11
 	VMOVUPS (R11), Y4
@@ -6164,20 +7502,20 @@ skip22:
 	VADDPS  Y4, Y2, Y2
 	VADDPS  Y5, Y3, Y3
 
-skip23:
+skip24:
 	ADDQ $+16, DI
 	ADDQ $-4, R10
 	CMPQ R10, $+4
-	JCC  step18
+	JCC  step19
 
-done19:
+done20:
 	CMPQ R10, $+1
-	JCS  done25
+	JCS  done26
 
-step24:
+step25:
 	MOVL    (DI), R11
 	CMPQ    R11, AX
-	JCC     skip26
+	JCC     skip27
 	IMULQ   BX, R11
 	ADDQ    R8, R11
 	VMOVUPS (R11), Y4
@@ -6185,118 +7523,118 @@ step24:
 	VADDPS  Y4, Y0, Y0
 	VADDPS  Y5, Y1, Y1
 
-skip26:
+skip27:
 	ADDQ $+4, DI
 	ADDQ $-1, R10
 	CMPQ R10, $+1
-	JCC  step24
+	JCC  step25
 
-done25:
+done26:
 	VADDPS  Y2, Y0, Y0
 	VADDPS  Y3, Y1, Y1
 	VMOVUPS Y0, (SI)(DX*1)
 	VMOVUPS Y1, 32(SI)(DX*1)
 	ADDQ    BX, SI
 	DECQ    R9
-	JNE     repeat17
+	JNE     repeat18
 	ADDQ    $+64, DX
 	ADDQ    $-16, CX
 	CMPQ    CX, $+16
-	JCC     step15
+	JCC     step16
 
-done16:
+done17:
 	CMPQ CX, $+8
-	JCS  done28
+	JCS  done29
 
-step27:
+step28:
 	MOVQ dst_base+0(FP), SI
 	MOVQ ids_base+48(FP), DI
 	MOVQ table_base+24(FP), R8
 	ADDQ DX, R8
 	MOVQ rows+72(FP), R9
 
-repeat29:
+repeat30:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   bag+88(FP), R10
 	CMPQ   R10, $+4
-	JCS    done31
+	JCS    done32
 
-step30:
+step31:
 	MOVL    (DI), R11
-	CMPQ    R11, AX
-	JCC     skip32
-	IMULQ   BX, R11
-	ADDQ    R8, R11
-	VMOVUPS (R11), Y2
-	VADDPS  Y2, Y0, Y0
-
-skip32:
-	MOVL    4(DI), R11
 	CMPQ    R11, AX
 	JCC     skip33
 	IMULQ   BX, R11
 	ADDQ    R8, R11
 	VMOVUPS (R11), Y2
-	VADDPS  Y2, Y1, Y1
+	VADDPS  Y2, Y0, Y0
 
 skip33:
-	MOVL    8(DI), R11
+	MOVL    4(DI), R11
 	CMPQ    R11, AX
 	JCC     skip34
 	IMULQ   BX, R11
 	ADDQ    R8, R11
 	VMOVUPS (R11), Y2
-	VADDPS  Y2, Y0, Y0
+	VADDPS  Y2, Y1, Y1
 
 skip34:
-	MOVL    12(DI), R11
+	MOVL    8(DI), R11
 	CMPQ    R11, AX
 	JCC     skip35
 	IMULQ   BX, R11
 	ADDQ    R8, R11
 	VMOVUPS (R11), Y2
-	VADDPS  Y2, Y1, Y1
+	VADDPS  Y2, Y0, Y0
 
 skip35:
+	MOVL    12(DI), R11
+	CMPQ    R11, AX
+	JCC     skip36
+	IMULQ   BX, R11
+	ADDQ    R8, R11
+	VMOVUPS (R11), Y2
+	VADDPS  Y2, Y1, Y1
+
+skip36:
 	ADDQ $+16, DI
 	ADDQ $-4, R10
 	CMPQ R10, $+4
-	JCC  step30
+	JCC  step31
 
-done31:
+done32:
 	CMPQ R10, $+1
-	JCS  done37
+	JCS  done38
 
-step36:
+step37:
 	MOVL    (DI), R11
 	CMPQ    R11, AX
-	JCC     skip38
+	JCC     skip39
 	IMULQ   BX, R11
 	ADDQ    R8, R11
 	VMOVUPS (R11), Y2
 	VADDPS  Y2, Y0, Y0
 
-skip38:
+skip39:
 	ADDQ $+4, DI
 	ADDQ $-1, R10
 	CMPQ R10, $+1
-	JCC  step36
+	JCC  step37
 
-done37:
+done38:
 	VADDPS  Y1, Y0, Y0
 	VMOVUPS Y0, (SI)(DX*1)
 	ADDQ    BX, SI
 	DECQ    R9
-	JNE     repeat29
+	JNE     repeat30
 	ADDQ    $+32, DX
 	ADDQ    $-8, CX
 	CMPQ    CX, $+8
-	JCC     step27
+	JCC     step28
 
-done28:
+done29:
 	CMPQ CX, $+1
-	JCS  skip39
+	JCS  skip40
 	LEAQ tailMasks<>+32(SB), R15
 	SUBQ CX, R15
 	SUBQ CX, R15
@@ -6308,111 +7646,113 @@ done28:
 	ADDQ DX, R8
 	MOVQ rows+72(FP), R9
 
-repeat40:
+repeat41:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   bag+88(FP), R10
 	CMPQ   R10, $+4
-	JCS    done42
+	JCS    done43
 
-step41:
+step42:
 	MOVL       (DI), R11
-	CMPQ       R11, AX
-	JCC        skip43
-	IMULQ      BX, R11
-	ADDQ       R8, R11
-	VMOVUPS    (R15), Y15
-	VMASKMOVPS (R11), Y15, Y2
-	VADDPS     Y2, Y0, Y0
-
-skip43:
-	MOVL       4(DI), R11
 	CMPQ       R11, AX
 	JCC        skip44
 	IMULQ      BX, R11
 	ADDQ       R8, R11
 	VMOVUPS    (R15), Y15
 	VMASKMOVPS (R11), Y15, Y2
-	VADDPS     Y2, Y1, Y1
+	VADDPS     Y2, Y0, Y0
 
 skip44:
-	MOVL       8(DI), R11
+	MOVL       4(DI), R11
 	CMPQ       R11, AX
 	JCC        skip45
 	IMULQ      BX, R11
 	ADDQ       R8, R11
 	VMOVUPS    (R15), Y15
 	VMASKMOVPS (R11), Y15, Y2
-	VADDPS     Y2, Y0, Y0
+	VADDPS     Y2, Y1, Y1
 
 skip45:
-	MOVL       12(DI), R11
+	MOVL       8(DI), R11
 	CMPQ       R11, AX
 	JCC        skip46
 	IMULQ      BX, R11
 	ADDQ       R8, R11
 	VMOVUPS    (R15), Y15
 	VMASKMOVPS (R11), Y15, Y2
-	VADDPS     Y2, Y1, Y1
+	VADDPS     Y2, Y0, Y0
 
 skip46:
+	MOVL       12(DI), R11
+	CMPQ       R11, AX
+	JCC        skip47
+	IMULQ      BX, R11
+	ADDQ       R8, R11
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS (R11), Y15, Y2
+	VADDPS     Y2, Y1, Y1
+
+skip47:
 	ADDQ $+16, DI
 	ADDQ $-4, R10
 	CMPQ R10, $+4
-	JCC  step41
+	JCC  step42
 
-done42:
+done43:
 	CMPQ R10, $+1
-	JCS  done48
+	JCS  done49
 
-step47:
+step48:
 	MOVL       (DI), R11
 	CMPQ       R11, AX
-	JCC        skip49
+	JCC        skip50
 	IMULQ      BX, R11
 	ADDQ       R8, R11
 	VMOVUPS    (R15), Y15
 	VMASKMOVPS (R11), Y15, Y2
 	VADDPS     Y2, Y0, Y0
 
-skip49:
+skip50:
 	ADDQ $+4, DI
 	ADDQ $-1, R10
 	CMPQ R10, $+1
-	JCC  step47
+	JCC  step48
 
-done48:
+done49:
 	VADDPS     Y1, Y0, Y0
 	VMOVUPS    (R15), Y15
 	VMASKMOVPS Y0, Y15, (SI)(DX*1)
 	ADDQ       BX, SI
 	DECQ       R9
-	JNE        repeat40
+	JNE        repeat41
+	JMP        swept3
 
-skip39:
+skip40:
+swept3:
 	JMP done1
 
 skip2:
 	MOVQ cols+80(FP), CX
 	MOVQ $+0, DX
 	CMPQ CX, $+32
-	JCS  done51
+	JCS  done53
 
-step50:
+step52:
 	MOVQ dst_base+0(FP), SI
 	MOVQ ids_base+48(FP), DI
 	MOVQ table_base+24(FP), R8
 	ADDQ DX, R8
 	MOVQ rows+72(FP), R9
 
-repeat52:
+repeat54:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
 	MOVL    (DI), R10
 	CMPQ    R10, AX
-	JCC     skip53
+	JCC     skip55
 	IMULQ   BX, R10
 	ADDQ    R8, R10
 	VMOVUPS (R10), Y0
@@ -6420,7 +7760,7 @@ repeat52:
 	VMOVUPS 64(R10), Y2
 	VMOVUPS 96(R10), Y3
 
-skip53:
+skip55:
 	ADDQ    $+4, DI
 	VMOVUPS Y0, (SI)(DX*1)
 	VMOVUPS Y1, 32(SI)(DX*1)
@@ -6428,80 +7768,80 @@ skip53:
 	VMOVUPS Y3, 96(SI)(DX*1)
 	ADDQ    BX, SI
 	DECQ    R9
-	JNE     repeat52
+	JNE     repeat54
 	ADDQ    $+128, DX
 	ADDQ    $-32, CX
 	CMPQ    CX, $+32
-	JCC     step50
+	JCC     step52
 
-done51:
+done53:
 	CMPQ CX, $+16
-	JCS  done55
+	JCS  done57
 
-step54:
+step56:
 	MOVQ dst_base+0(FP), SI
 	MOVQ ids_base+48(FP), DI
 	MOVQ table_base+24(FP), R8
 	ADDQ DX, R8
 	MOVQ rows+72(FP), R9
 
-repeat56:
+repeat58:
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
 	MOVL    (DI), R10
 	CMPQ    R10, AX
-	JCC     skip57
+	JCC     skip59
 	IMULQ   BX, R10
 	ADDQ    R8, R10
 	VMOVUPS (R10), Y0
 	VMOVUPS 32(R10), Y1
 
-skip57:
+skip59:
 	ADDQ    $+4, DI
 	VMOVUPS Y0, (SI)(DX*1)
 	VMOVUPS Y1, 32(SI)(DX*1)
 	ADDQ    BX, SI
 	DECQ    R9
-	JNE     repeat56
+	JNE     repeat58
 	ADDQ    $+64, DX
 	ADDQ    $-16, CX
 	CMPQ    CX, $+16
-	JCC     step54
+	JCC     step56
 
-done55:
+done57:
 	CMPQ CX, $+8
-	JCS  done59
+	JCS  done61
 
-step58:
+step60:
 	MOVQ dst_base+0(FP), SI
 	MOVQ ids_base+48(FP), DI
 	MOVQ table_base+24(FP), R8
 	ADDQ DX, R8
 	MOVQ rows+72(FP), R9
 
-repeat60:
+repeat62:
 	VXORPS  Y0, Y0, Y0
 	MOVL    (DI), R10
 	CMPQ    R10, AX
-	JCC     skip61
+	JCC     skip63
 	IMULQ   BX, R10
 	ADDQ    R8, R10
 	VMOVUPS (R10), Y0
 
-skip61:
+skip63:
 	ADDQ    $+4, DI
 	VMOVUPS Y0, (SI)(DX*1)
 	ADDQ    BX, SI
 	DECQ    R9
-	JNE     repeat60
+	JNE     repeat62
 	ADDQ    $+32, DX
 	ADDQ    $-8, CX
 	CMPQ    CX, $+8
-	JCC     step58
+	JCC     step60
 
-done59:
+done61:
 	CMPQ CX, $+1
-	JCS  skip62
+	JCS  skip64
 	LEAQ tailMasks<>+32(SB), R15
 	SUBQ CX, R15
 	SUBQ CX, R15
@@ -6513,25 +7853,27 @@ done59:
 	ADDQ DX, R8
 	MOVQ rows+72(FP), R9
 
-repeat63:
+repeat65:
 	VXORPS     Y0, Y0, Y0
 	MOVL       (DI), R10
 	CMPQ       R10, AX
-	JCC        skip64
+	JCC        skip66
 	IMULQ      BX, R10
 	ADDQ       R8, R10
 	VMOVUPS    (R15), Y15
 	VMASKMOVPS (R10), Y15, Y0
 
-skip64:
+skip66:
 	ADDQ       $+4, DI
 	VMOVUPS    (R15), Y15
 	VMASKMOVPS Y0, Y15, (SI)(DX*1)
 	ADDQ       BX, SI
 	DECQ       R9
-	JNE        repeat63
+	JNE        repeat65
+	JMP        swept51
 
-skip62:
+skip64:
+swept51:
 done1:
 	VZEROUPPER
 	RET
@@ -6548,45 +7890,26 @@ TEXT ·scatterAddAVX2(SB), NOSPLIT, $0-104
 	MOVQ cols+80(FP), CX
 	MOVQ $+0, DX
 	CMPQ CX, $+32
-	JCS  done4
+	JCS  done5
 
-step3:
+step4:
 	MOVQ src_base+24(FP), SI
 	MOVQ ids_base+48(FP), DI
 	MOVQ table_base+0(FP), R8
 	ADDQ DX, R8
 	MOVQ rows+72(FP), R9
 
-repeat5:
+repeat6:
 	VMOVUPS (SI)(DX*1), Y0
 	VMOVUPS 32(SI)(DX*1), Y1
 	VMOVUPS 64(SI)(DX*1), Y2
 	VMOVUPS 96(SI)(DX*1), Y3
 	MOVQ    bag+88(FP), R10
 	CMPQ    R10, $+4
-	JCS     done7
+	JCS     done8
 
-step6:
+step7:
 	MOVL    (DI), R11
-	CMPQ    R11, AX
-	JCC     skip8
-	IMULQ   BX, R11
-	ADDQ    R8, R11
-	VMOVUPS (R11), Y4
-	VMOVUPS 32(R11), Y5
-	VMOVUPS 64(R11), Y6
-	VMOVUPS 96(R11), Y7
-	VADDPS  Y0, Y4, Y4
-	VADDPS  Y1, Y5, Y5
-	VADDPS  Y2, Y6, Y6
-	VADDPS  Y3, Y7, Y7
-	VMOVUPS Y4, (R11)
-	VMOVUPS Y5, 32(R11)
-	VMOVUPS Y6, 64(R11)
-	VMOVUPS Y7, 96(R11)
-
-skip8:
-	MOVL    4(DI), R11
 	CMPQ    R11, AX
 	JCC     skip9
 	IMULQ   BX, R11
@@ -6605,7 +7928,7 @@ skip8:
 	VMOVUPS Y7, 96(R11)
 
 skip9:
-	MOVL    8(DI), R11
+	MOVL    4(DI), R11
 	CMPQ    R11, AX
 	JCC     skip10
 	IMULQ   BX, R11
@@ -6624,7 +7947,7 @@ skip9:
 	VMOVUPS Y7, 96(R11)
 
 skip10:
-	MOVL    12(DI), R11
+	MOVL    8(DI), R11
 	CMPQ    R11, AX
 	JCC     skip11
 	IMULQ   BX, R11
@@ -6643,19 +7966,9 @@ skip10:
 	VMOVUPS Y7, 96(R11)
 
 skip11:
-	ADDQ $+16, DI
-	ADDQ $-4, R10
-	CMPQ R10, $+4
-	JCC  step6
-
-done7:
-	CMPQ R10, $+1
-	JCS  done13
-
-step12:
-	MOVL    (DI), R11
+	MOVL    12(DI), R11
 	CMPQ    R11, AX
-	JCC     skip14
+	JCC     skip12
 	IMULQ   BX, R11
 	ADDQ    R8, R11
 	VMOVUPS (R11), Y4
@@ -6671,54 +7984,70 @@ step12:
 	VMOVUPS Y6, 64(R11)
 	VMOVUPS Y7, 96(R11)
 
-skip14:
+skip12:
+	ADDQ $+16, DI
+	ADDQ $-4, R10
+	CMPQ R10, $+4
+	JCC  step7
+
+done8:
+	CMPQ R10, $+1
+	JCS  done14
+
+step13:
+	MOVL    (DI), R11
+	CMPQ    R11, AX
+	JCC     skip15
+	IMULQ   BX, R11
+	ADDQ    R8, R11
+	VMOVUPS (R11), Y4
+	VMOVUPS 32(R11), Y5
+	VMOVUPS 64(R11), Y6
+	VMOVUPS 96(R11), Y7
+	VADDPS  Y0, Y4, Y4
+	VADDPS  Y1, Y5, Y5
+	VADDPS  Y2, Y6, Y6
+	VADDPS  Y3, Y7, Y7
+	VMOVUPS Y4, (R11)
+	VMOVUPS Y5, 32(R11)
+	VMOVUPS Y6, 64(R11)
+	VMOVUPS Y7, 96(R11)
+
+skip15:
 	ADDQ $+4, DI
 	ADDQ $-1, R10
 	CMPQ R10, $+1
-	JCC  step12
+	JCC  step13
 
-done13:
+done14:
 	ADDQ BX, SI
 	DECQ R9
-	JNE  repeat5
+	JNE  repeat6
 	ADDQ $+128, DX
 	ADDQ $-32, CX
 	CMPQ CX, $+32
-	JCC  step3
+	JCC  step4
 
-done4:
+done5:
 	CMPQ CX, $+16
-	JCS  done16
+	JCS  done17
 
-step15:
+step16:
 	MOVQ src_base+24(FP), SI
 	MOVQ ids_base+48(FP), DI
 	MOVQ table_base+0(FP), R8
 	ADDQ DX, R8
 	MOVQ rows+72(FP), R9
 
-repeat17:
+repeat18:
 	VMOVUPS (SI)(DX*1), Y0
 	VMOVUPS 32(SI)(DX*1), Y1
 	MOVQ    bag+88(FP), R10
 	CMPQ    R10, $+4
-	JCS     done19
+	JCS     done20
 
-step18:
+step19:
 	MOVL    (DI), R11
-	CMPQ    R11, AX
-	JCC     skip20
-	IMULQ   BX, R11
-	ADDQ    R8, R11
-	VMOVUPS (R11), Y2
-	VMOVUPS 32(R11), Y3
-	VADDPS  Y0, Y2, Y2
-	VADDPS  Y1, Y3, Y3
-	VMOVUPS Y2, (R11)
-	VMOVUPS Y3, 32(R11)
-
-skip20:
-	MOVL    4(DI), R11
 	CMPQ    R11, AX
 	JCC     skip21
 	IMULQ   BX, R11
@@ -6731,7 +8060,7 @@ skip20:
 	VMOVUPS Y3, 32(R11)
 
 skip21:
-	MOVL    8(DI), R11
+	MOVL    4(DI), R11
 	CMPQ    R11, AX
 	JCC     skip22
 	IMULQ   BX, R11
@@ -6744,7 +8073,7 @@ skip21:
 	VMOVUPS Y3, 32(R11)
 
 skip22:
-	MOVL    12(DI), R11
+	MOVL    8(DI), R11
 	CMPQ    R11, AX
 	JCC     skip23
 	IMULQ   BX, R11
@@ -6757,19 +8086,9 @@ skip22:
 	VMOVUPS Y3, 32(R11)
 
 skip23:
-	ADDQ $+16, DI
-	ADDQ $-4, R10
-	CMPQ R10, $+4
-	JCC  step18
-
-done19:
-	CMPQ R10, $+1
-	JCS  done25
-
-step24:
-	MOVL    (DI), R11
+	MOVL    12(DI), R11
 	CMPQ    R11, AX
-	JCC     skip26
+	JCC     skip24
 	IMULQ   BX, R11
 	ADDQ    R8, R11
 	VMOVUPS (R11), Y2
@@ -6779,50 +8098,63 @@ step24:
 	VMOVUPS Y2, (R11)
 	VMOVUPS Y3, 32(R11)
 
-skip26:
+skip24:
+	ADDQ $+16, DI
+	ADDQ $-4, R10
+	CMPQ R10, $+4
+	JCC  step19
+
+done20:
+	CMPQ R10, $+1
+	JCS  done26
+
+step25:
+	MOVL    (DI), R11
+	CMPQ    R11, AX
+	JCC     skip27
+	IMULQ   BX, R11
+	ADDQ    R8, R11
+	VMOVUPS (R11), Y2
+	VMOVUPS 32(R11), Y3
+	VADDPS  Y0, Y2, Y2
+	VADDPS  Y1, Y3, Y3
+	VMOVUPS Y2, (R11)
+	VMOVUPS Y3, 32(R11)
+
+skip27:
 	ADDQ $+4, DI
 	ADDQ $-1, R10
 	CMPQ R10, $+1
-	JCC  step24
+	JCC  step25
 
-done25:
+done26:
 	ADDQ BX, SI
 	DECQ R9
-	JNE  repeat17
+	JNE  repeat18
 	ADDQ $+64, DX
 	ADDQ $-16, CX
 	CMPQ CX, $+16
-	JCC  step15
+	JCC  step16
 
-done16:
+done17:
 	CMPQ CX, $+8
-	JCS  done28
+	JCS  done29
 
-step27:
+step28:
 	MOVQ src_base+24(FP), SI
 	MOVQ ids_base+48(FP), DI
 	MOVQ table_base+0(FP), R8
 	ADDQ DX, R8
 	MOVQ rows+72(FP), R9
 
-repeat29:
+repeat30:
 	VMOVUPS (SI)(DX*1), Y0
 	MOVQ    bag+88(FP), R10
 	CMPQ    R10, $+4
-	JCS     done31
+	JCS     done32
 
-step30:
+step31:
 	MOVL    (DI), R11
-	CMPQ    R11, AX
-	JCC     skip32
-	IMULQ   BX, R11
-	ADDQ    R8, R11
-	VMOVUPS (R11), Y1
-	VADDPS  Y0, Y1, Y1
-	VMOVUPS Y1, (R11)
-
-skip32:
-	MOVL    4(DI), R11
 	CMPQ    R11, AX
 	JCC     skip33
 	IMULQ   BX, R11
@@ -6832,7 +8164,7 @@ skip32:
 	VMOVUPS Y1, (R11)
 
 skip33:
-	MOVL    8(DI), R11
+	MOVL    4(DI), R11
 	CMPQ    R11, AX
 	JCC     skip34
 	IMULQ   BX, R11
@@ -6842,7 +8174,7 @@ skip33:
 	VMOVUPS Y1, (R11)
 
 skip34:
-	MOVL    12(DI), R11
+	MOVL    8(DI), R11
 	CMPQ    R11, AX
 	JCC     skip35
 	IMULQ   BX, R11
@@ -6852,43 +8184,53 @@ skip34:
 	VMOVUPS Y1, (R11)
 
 skip35:
-	ADDQ $+16, DI
-	ADDQ $-4, R10
-	CMPQ R10, $+4
-	JCC  step30
-
-done31:
-	CMPQ R10, $+1
-	JCS  done37
-
-step36:
-	MOVL    (DI), R11
+	MOVL    12(DI), R11
 	CMPQ    R11, AX
-	JCC     skip38
+	JCC     skip36
 	IMULQ   BX, R11
 	ADDQ    R8, R11
 	VMOVUPS (R11), Y1
 	VADDPS  Y0, Y1, Y1
 	VMOVUPS Y1, (R11)
 
-skip38:
+skip36:
+	ADDQ $+16, DI
+	ADDQ $-4, R10
+	CMPQ R10, $+4
+	JCC  step31
+
+done32:
+	CMPQ R10, $+1
+	JCS  done38
+
+step37:
+	MOVL    (DI), R11
+	CMPQ    R11, AX
+	JCC     skip39
+	IMULQ   BX, R11
+	ADDQ    R8, R11
+	VMOVUPS (R11), Y1
+	VADDPS  Y0, Y1, Y1
+	VMOVUPS Y1, (R11)
+
+skip39:
 	ADDQ $+4, DI
 	ADDQ $-1, R10
 	CMPQ R10, $+1
-	JCC  step36
+	JCC  step37
 
-done37:
+done38:
 	ADDQ BX, SI
 	DECQ R9
-	JNE  repeat29
+	JNE  repeat30
 	ADDQ $+32, DX
 	ADDQ $-8, CX
 	CMPQ CX, $+8
-	JCC  step27
+	JCC  step28
 
-done28:
+done29:
 	CMPQ CX, $+1
-	JCS  skip39
+	JCS  skip40
 	LEAQ tailMasks<>+32(SB), R15
 	SUBQ CX, R15
 	SUBQ CX, R15
@@ -6900,27 +8242,15 @@ done28:
 	ADDQ DX, R8
 	MOVQ rows+72(FP), R9
 
-repeat40:
+repeat41:
 	VMOVUPS    (R15), Y15
 	VMASKMOVPS (SI)(DX*1), Y15, Y0
 	MOVQ       bag+88(FP), R10
 	CMPQ       R10, $+4
-	JCS        done42
+	JCS        done43
 
-step41:
+step42:
 	MOVL       (DI), R11
-	CMPQ       R11, AX
-	JCC        skip43
-	IMULQ      BX, R11
-	ADDQ       R8, R11
-	VMOVUPS    (R15), Y15
-	VMASKMOVPS (R11), Y15, Y1
-	VADDPS     Y0, Y1, Y1
-	VMOVUPS    (R15), Y15
-	VMASKMOVPS Y1, Y15, (R11)
-
-skip43:
-	MOVL       4(DI), R11
 	CMPQ       R11, AX
 	JCC        skip44
 	IMULQ      BX, R11
@@ -6932,7 +8262,7 @@ skip43:
 	VMASKMOVPS Y1, Y15, (R11)
 
 skip44:
-	MOVL       8(DI), R11
+	MOVL       4(DI), R11
 	CMPQ       R11, AX
 	JCC        skip45
 	IMULQ      BX, R11
@@ -6944,7 +8274,7 @@ skip44:
 	VMASKMOVPS Y1, Y15, (R11)
 
 skip45:
-	MOVL       12(DI), R11
+	MOVL       8(DI), R11
 	CMPQ       R11, AX
 	JCC        skip46
 	IMULQ      BX, R11
@@ -6956,19 +8286,9 @@ skip45:
 	VMASKMOVPS Y1, Y15, (R11)
 
 skip46:
-	ADDQ $+16, DI
-	ADDQ $-4, R10
-	CMPQ R10, $+4
-	JCC  step41
-
-done42:
-	CMPQ R10, $+1
-	JCS  done48
-
-step47:
-	MOVL       (DI), R11
+	MOVL       12(DI), R11
 	CMPQ       R11, AX
-	JCC        skip49
+	JCC        skip47
 	IMULQ      BX, R11
 	ADDQ       R8, R11
 	VMOVUPS    (R15), Y15
@@ -6977,41 +8297,65 @@ step47:
 	VMOVUPS    (R15), Y15
 	VMASKMOVPS Y1, Y15, (R11)
 
-skip49:
+skip47:
+	ADDQ $+16, DI
+	ADDQ $-4, R10
+	CMPQ R10, $+4
+	JCC  step42
+
+done43:
+	CMPQ R10, $+1
+	JCS  done49
+
+step48:
+	MOVL       (DI), R11
+	CMPQ       R11, AX
+	JCC        skip50
+	IMULQ      BX, R11
+	ADDQ       R8, R11
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS (R11), Y15, Y1
+	VADDPS     Y0, Y1, Y1
+	VMOVUPS    (R15), Y15
+	VMASKMOVPS Y1, Y15, (R11)
+
+skip50:
 	ADDQ $+4, DI
 	ADDQ $-1, R10
 	CMPQ R10, $+1
-	JCC  step47
+	JCC  step48
 
-done48:
+done49:
 	ADDQ BX, SI
 	DECQ R9
-	JNE  repeat40
+	JNE  repeat41
+	JMP  swept3
 
-skip39:
+skip40:
+swept3:
 	JMP done1
 
 skip2:
 	MOVQ cols+80(FP), CX
 	MOVQ $+0, DX
 	CMPQ CX, $+32
-	JCS  done51
+	JCS  done53
 
-step50:
+step52:
 	MOVQ src_base+24(FP), SI
 	MOVQ ids_base+48(FP), DI
 	MOVQ table_base+0(FP), R8
 	ADDQ DX, R8
 	MOVQ rows+72(FP), R9
 
-repeat52:
+repeat54:
 	VMOVUPS (SI)(DX*1), Y0
 	VMOVUPS 32(SI)(DX*1), Y1
 	VMOVUPS 64(SI)(DX*1), Y2
 	VMOVUPS 96(SI)(DX*1), Y3
 	MOVL    (DI), R10
 	CMPQ    R10, AX
-	JCC     skip53
+	JCC     skip55
 	IMULQ   BX, R10
 	ADDQ    R8, R10
 	VMOVUPS (R10), Y4
@@ -7027,33 +8371,33 @@ repeat52:
 	VMOVUPS Y6, 64(R10)
 	VMOVUPS Y7, 96(R10)
 
-skip53:
+skip55:
 	ADDQ $+4, DI
 	ADDQ BX, SI
 	DECQ R9
-	JNE  repeat52
+	JNE  repeat54
 	ADDQ $+128, DX
 	ADDQ $-32, CX
 	CMPQ CX, $+32
-	JCC  step50
+	JCC  step52
 
-done51:
+done53:
 	CMPQ CX, $+16
-	JCS  done55
+	JCS  done57
 
-step54:
+step56:
 	MOVQ src_base+24(FP), SI
 	MOVQ ids_base+48(FP), DI
 	MOVQ table_base+0(FP), R8
 	ADDQ DX, R8
 	MOVQ rows+72(FP), R9
 
-repeat56:
+repeat58:
 	VMOVUPS (SI)(DX*1), Y0
 	VMOVUPS 32(SI)(DX*1), Y1
 	MOVL    (DI), R10
 	CMPQ    R10, AX
-	JCC     skip57
+	JCC     skip59
 	IMULQ   BX, R10
 	ADDQ    R8, R10
 	VMOVUPS (R10), Y2
@@ -7063,51 +8407,51 @@ repeat56:
 	VMOVUPS Y2, (R10)
 	VMOVUPS Y3, 32(R10)
 
-skip57:
+skip59:
 	ADDQ $+4, DI
 	ADDQ BX, SI
 	DECQ R9
-	JNE  repeat56
+	JNE  repeat58
 	ADDQ $+64, DX
 	ADDQ $-16, CX
 	CMPQ CX, $+16
-	JCC  step54
+	JCC  step56
 
-done55:
+done57:
 	CMPQ CX, $+8
-	JCS  done59
+	JCS  done61
 
-step58:
+step60:
 	MOVQ src_base+24(FP), SI
 	MOVQ ids_base+48(FP), DI
 	MOVQ table_base+0(FP), R8
 	ADDQ DX, R8
 	MOVQ rows+72(FP), R9
 
-repeat60:
+repeat62:
 	VMOVUPS (SI)(DX*1), Y0
 	MOVL    (DI), R10
 	CMPQ    R10, AX
-	JCC     skip61
+	JCC     skip63
 	IMULQ   BX, R10
 	ADDQ    R8, R10
 	VMOVUPS (R10), Y1
 	VADDPS  Y0, Y1, Y1
 	VMOVUPS Y1, (R10)
 
-skip61:
+skip63:
 	ADDQ $+4, DI
 	ADDQ BX, SI
 	DECQ R9
-	JNE  repeat60
+	JNE  repeat62
 	ADDQ $+32, DX
 	ADDQ $-8, CX
 	CMPQ CX, $+8
-	JCC  step58
+	JCC  step60
 
-done59:
+done61:
 	CMPQ CX, $+1
-	JCS  skip62
+	JCS  skip64
 	LEAQ tailMasks<>+32(SB), R15
 	SUBQ CX, R15
 	SUBQ CX, R15
@@ -7119,12 +8463,12 @@ done59:
 	ADDQ DX, R8
 	MOVQ rows+72(FP), R9
 
-repeat63:
+repeat65:
 	VMOVUPS    (R15), Y15
 	VMASKMOVPS (SI)(DX*1), Y15, Y0
 	MOVL       (DI), R10
 	CMPQ       R10, AX
-	JCC        skip64
+	JCC        skip66
 	IMULQ      BX, R10
 	ADDQ       R8, R10
 	VMOVUPS    (R15), Y15
@@ -7133,13 +8477,15 @@ repeat63:
 	VMOVUPS    (R15), Y15
 	VMASKMOVPS Y1, Y15, (R10)
 
-skip64:
+skip66:
 	ADDQ $+4, DI
 	ADDQ BX, SI
 	DECQ R9
-	JNE  repeat63
+	JNE  repeat65
+	JMP  swept51
 
-skip62:
+skip64:
+swept51:
 done1:
 	VZEROUPPER
 	RET
@@ -7153,9 +8499,9 @@ TEXT ·addAVX2(SB), NOSPLIT, $0-72
 	MOVQ dst_len+8(FP), DX
 	MOVQ $+0, SI
 	CMPQ DX, $+32
-	JCS  done2
+	JCS  done3
 
-step1:
+step2:
 	VMOVUPS (BX)(SI*1), Y0
 	VMOVUPS 32(BX)(SI*1), Y1
 	VMOVUPS 64(BX)(SI*1), Y2
@@ -7175,13 +8521,13 @@ step1:
 	ADDQ    $+128, SI
 	ADDQ    $-32, DX
 	CMPQ    DX, $+32
-	JCC     step1
+	JCC     step2
 
-done2:
+done3:
 	CMPQ DX, $+8
-	JCS  done4
+	JCS  done5
 
-step3:
+step4:
 	VMOVUPS (BX)(SI*1), Y0
 	VMOVUPS (CX)(SI*1), Y1
 	VADDPS  Y1, Y0, Y0
@@ -7189,11 +8535,11 @@ step3:
 	ADDQ    $+32, SI
 	ADDQ    $-8, DX
 	CMPQ    DX, $+8
-	JCC     step3
+	JCC     step4
 
-done4:
+done5:
 	CMPQ       DX, $+1
-	JCS        skip5
+	JCS        skip6
 	LEAQ       tailMasks<>+32(SB), R15
 	SUBQ       DX, R15
 	SUBQ       DX, R15
@@ -7206,8 +8552,10 @@ done4:
 	VADDPS     Y1, Y0, Y0
 	VMOVUPS    (R15), Y15
 	VMASKMOVPS Y0, Y15, (AX)(SI*1)
+	JMP        swept1
 
-skip5:
+skip6:
+swept1:
 	VZEROUPPER
 	RET
 
@@ -7225,9 +8573,9 @@ TEXT ·scaleAVX2(SB), NOSPLIT, $8-52
 	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, DX
 	CMPQ         CX, $+32
-	JCS          done2
+	JCS          done3
 
-step1:
+step2:
 	VMOVUPS (BX)(DX*1), Y1
 	VMOVUPS 32(BX)(DX*1), Y2
 	VMOVUPS 64(BX)(DX*1), Y3
@@ -7243,24 +8591,24 @@ step1:
 	ADDQ    $+128, DX
 	ADDQ    $-32, CX
 	CMPQ    CX, $+32
-	JCC     step1
+	JCC     step2
 
-done2:
+done3:
 	CMPQ CX, $+8
-	JCS  done4
+	JCS  done5
 
-step3:
+step4:
 	VMOVUPS (BX)(DX*1), Y1
 	VMULPS  Y0, Y1, Y1
 	VMOVUPS Y1, (AX)(DX*1)
 	ADDQ    $+32, DX
 	ADDQ    $-8, CX
 	CMPQ    CX, $+8
-	JCC     step3
+	JCC     step4
 
-done4:
+done5:
 	CMPQ       CX, $+1
-	JCS        skip5
+	JCS        skip6
 	LEAQ       tailMasks<>+32(SB), R15
 	SUBQ       CX, R15
 	SUBQ       CX, R15
@@ -7271,8 +8619,10 @@ done4:
 	VMULPS     Y0, Y1, Y1
 	VMOVUPS    (R15), Y15
 	VMASKMOVPS Y1, Y15, (AX)(DX*1)
+	JMP        swept1
 
-skip5:
+skip6:
+swept1:
 	VLDMXCSR (SP)
 	VZEROUPPER
 	RET
@@ -7285,9 +8635,9 @@ TEXT ·rectifyAVX2(SB), NOSPLIT, $0-24
 	MOVQ   x_len+8(FP), BX
 	MOVQ   $+0, CX
 	CMPQ   BX, $+32
-	JCS    done2
+	JCS    done3
 
-step1:
+step2:
 	VMOVUPS (AX)(CX*1), Y1
 	VMOVUPS 32(AX)(CX*1), Y2
 	VMOVUPS 64(AX)(CX*1), Y3
@@ -7303,24 +8653,24 @@ step1:
 	ADDQ    $+128, CX
 	ADDQ    $-32, BX
 	CMPQ    BX, $+32
-	JCC     step1
+	JCC     step2
 
-done2:
+done3:
 	CMPQ BX, $+8
-	JCS  done4
+	JCS  done5
 
-step3:
+step4:
 	VMOVUPS (AX)(CX*1), Y1
 	VMAXPS  Y1, Y0, Y1
 	VMOVUPS Y1, (AX)(CX*1)
 	ADDQ    $+32, CX
 	ADDQ    $-8, BX
 	CMPQ    BX, $+8
-	JCC     step3
+	JCC     step4
 
-done4:
+done5:
 	CMPQ       BX, $+1
-	JCS        skip5
+	JCS        skip6
 	LEAQ       tailMasks<>+32(SB), R15
 	SUBQ       BX, R15
 	SUBQ       BX, R15
@@ -7331,8 +8681,10 @@ done4:
 	VMAXPS     Y1, Y0, Y1
 	VMOVUPS    (R15), Y15
 	VMASKMOVPS Y1, Y15, (AX)(CX*1)
+	JMP        swept1
 
-skip5:
+skip6:
+swept1:
 	VZEROUPPER
 	RET
 
@@ -7345,9 +8697,9 @@ TEXT ·keepWherePositiveAVX2(SB), NOSPLIT, $0-72
 	MOVQ dst_len+8(FP), DX
 	MOVQ $+0, SI
 	CMPQ DX, $+32
-	JCS  done2
+	JCS  done3
 
-step1:
+step2:
 	VMOVUPS (BX)(SI*1), Y0
 	VMOVUPS 32(BX)(SI*1), Y1
 	VMOVUPS 64(BX)(SI*1), Y2
@@ -7375,13 +8727,13 @@ step1:
 	ADDQ    $+128, SI
 	ADDQ    $-32, DX
 	CMPQ    DX, $+32
-	JCC     step1
+	JCC     step2
 
-done2:
+done3:
 	CMPQ DX, $+8
-	JCS  done4
+	JCS  done5
 
-step3:
+step4:
 	VMOVUPS (BX)(SI*1), Y0
 	VMOVUPS (CX)(SI*1), Y1
 	VXORPS  Y15, Y15, Y15
@@ -7391,11 +8743,11 @@ step3:
 	ADDQ    $+32, SI
 	ADDQ    $-8, DX
 	CMPQ    DX, $+8
-	JCC     step3
+	JCC     step4
 
-done4:
+done5:
 	CMPQ       DX, $+1
-	JCS        skip5
+	JCS        skip6
 	LEAQ       tailMasks<>+32(SB), R15
 	SUBQ       DX, R15
 	SUBQ       DX, R15
@@ -7410,8 +8762,10 @@ done4:
 	VANDPS     Y1, Y0, Y0
 	VMOVUPS    (R15), Y15
 	VMASKMOVPS Y0, Y15, (AX)(SI*1)
+	JMP        swept1
 
-skip5:
+skip6:
+swept1:
 	VZEROUPPER
 	RET
 
@@ -7434,9 +8788,9 @@ TEXT ·drainAVX2(SB), NOSPLIT, $8-56
 	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, DX
 	CMPQ         CX, $+32
-	JCS          done2
+	JCS          done3
 
-step1:
+step2:
 	VMOVUPS     (AX)(DX*1), Y6
 	VMOVUPS     32(AX)(DX*1), Y7
 	VMOVUPS     64(AX)(DX*1), Y8
@@ -7464,13 +8818,13 @@ step1:
 	ADDQ        $+128, DX
 	ADDQ        $-32, CX
 	CMPQ        CX, $+32
-	JCC         step1
+	JCC         step2
 
-done2:
+done3:
 	CMPQ CX, $+8
-	JCS  done4
+	JCS  done5
 
-step3:
+step4:
 	VMOVUPS     (AX)(DX*1), Y6
 	VMULPS      Y0, Y6, Y6
 	VMOVUPS     (BX)(DX*1), Y7
@@ -7480,11 +8834,11 @@ step3:
 	ADDQ        $+32, DX
 	ADDQ        $-8, CX
 	CMPQ        CX, $+8
-	JCC         step3
+	JCC         step4
 
-done4:
+done5:
 	CMPQ        CX, $+1
-	JCS         skip5
+	JCS         skip6
 	LEAQ        tailMasks<>+32(SB), R15
 	SUBQ        CX, R15
 	SUBQ        CX, R15
@@ -7500,8 +8854,10 @@ done4:
 	VMASKMOVPS  Y6, Y15, (AX)(DX*1)
 	VMOVUPS     (R15), Y15
 	VMASKMOVPS  Y2, Y15, (BX)(DX*1)
+	JMP         swept1
 
-skip5:
+skip6:
+swept1:
 	VLDMXCSR (SP)
 	VZEROUPPER
 	RET
@@ -7522,9 +8878,9 @@ TEXT ·sumSquaresAVX2(SB), NOSPLIT, $8-48
 	MOVQ     x_len+32(FP), BX
 	MOVQ     $+0, CX
 	CMPQ     BX, $+32
-	JCS      done2
+	JCS      done3
 
-step1:
+step2:
 	VMOVUPS     (AX)(CX*1), Y4
 	VMOVUPS     32(AX)(CX*1), Y5
 	VMOVUPS     64(AX)(CX*1), Y6
@@ -7536,23 +8892,23 @@ step1:
 	ADDQ        $+128, CX
 	ADDQ        $-32, BX
 	CMPQ        BX, $+32
-	JCC         step1
+	JCC         step2
 
-done2:
+done3:
 	CMPQ BX, $+8
-	JCS  done4
+	JCS  done5
 
-step3:
+step4:
 	VMOVUPS     (AX)(CX*1), Y4
 	VFMADD231PS Y4, Y4, Y0
 	ADDQ        $+32, CX
 	ADDQ        $-8, BX
 	CMPQ        BX, $+8
-	JCC         step3
+	JCC         step4
 
-done4:
+done5:
 	CMPQ        BX, $+1
-	JCS         skip5
+	JCS         skip6
 	LEAQ        tailMasks<>+32(SB), R15
 	SUBQ        BX, R15
 	SUBQ        BX, R15
@@ -7561,8 +8917,10 @@ done4:
 	VMOVUPS     (R15), Y15
 	VMASKMOVPS  (AX)(CX*1), Y15, Y4
 	VFMADD231PS Y4, Y4, Y0
+	JMP         swept1
 
-skip5:
+skip6:
+swept1:
 	VLDMXCSR   (SP)
 	VADDPS     Y2, Y0, Y0
 	VADDPS     Y3, Y1, Y1
@@ -7602,9 +8960,9 @@ TEXT ·adamWAVX2(SB), NOSPLIT, $8-132
 	MOVQ         weights_len+8(FP), SI
 	MOVQ         $+0, DI
 	CMPQ         SI, $+8
-	JCS          done2
+	JCS          done3
 
-step1:
+step2:
 	VMOVUPS      (BX)(DI*1), Y9
 	VMOVUPS      Y8, (BX)(DI*1)
 	VBROADCASTSS scale+96(FP), Y10
@@ -7642,11 +9000,11 @@ step1:
 	ADDQ         $+32, DI
 	ADDQ         $-8, SI
 	CMPQ         SI, $+8
-	JCC          step1
+	JCC          step2
 
-done2:
+done3:
 	CMPQ         SI, $+1
-	JCS          skip3
+	JCS          skip4
 	LEAQ         tailMasks<>+32(SB), R15
 	SUBQ         SI, R15
 	SUBQ         SI, R15
@@ -7694,8 +9052,10 @@ done2:
 	VFMADD231PS  Y10, Y6, Y12
 	VMOVUPS      (R15), Y15
 	VMASKMOVPS   Y12, Y15, (AX)(DI*1)
+	JMP          swept1
 
-skip3:
+skip4:
+swept1:
 	VLDMXCSR (SP)
 	VZEROUPPER
 	RET

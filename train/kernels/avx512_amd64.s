@@ -23,23 +23,23 @@ TEXT ·multiplyAVX512(SB), NOSPLIT, $8-208
 	MOVQ     cols+152(FP), DI
 	MOVQ     $+0, R8
 	CMPQ     DI, $+64
-	JCS      done2
+	JCS      done3
 
-step1:
+step2:
 	MOVQ a_base+24(FP), R9
 	MOVQ R8, R10
 	MOVQ rows+144(FP), R11
 	MOVQ depth+160(FP), R12
 	CMPQ R12, $+48
-	JCS  short3
+	JCS  short4
 
-test4:
+test5:
 	CMPQ R11, $+6
-	JEQ  tile5
+	JEQ  tile6
 	CMPQ R11, $+10
-	JCS  lower6
+	JCS  lower7
 
-tile5:
+tile6:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -66,7 +66,7 @@ tile5:
 	VXORPS  Z23, Z23, Z23
 	MOVQ    bias_len+80(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip7
+	JCS     skip8
 	MOVQ    bias_base+72(FP), R12
 	VMOVUPS (R12)(R8*1), Z24
 	VMOVUPS 64(R12)(R8*1), Z25
@@ -97,13 +97,13 @@ tile5:
 	VMOVAPS Z26, Z22
 	VMOVAPS Z27, Z23
 
-skip7:
+skip8:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip8
+	JCS        skip9
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip9
+	JCS        skip10
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -138,10 +138,10 @@ skip7:
 	PREFETCHT0 128(R12)
 	PREFETCHT0 192(R12)
 
-skip9:
+skip10:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip10
+	JCS        skip11
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -176,10 +176,10 @@ skip9:
 	PREFETCHT0 128(R12)
 	PREFETCHT0 192(R12)
 
-skip10:
+skip11:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip11
+	JCS        skip12
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -214,14 +214,14 @@ skip10:
 	PREFETCHT0 128(R12)
 	PREFETCHT0 192(R12)
 
-skip11:
-skip8:
+skip12:
+skip9:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat12:
+repeat13:
 	VMOVUPS      (R13), Z24
 	VMOVUPS      64(R13), Z25
 	VMOVUPS      128(R13), Z26
@@ -259,10 +259,10 @@ repeat12:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat12
+	JNE          repeat13
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip13
+	JCS          skip14
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -321,10 +321,10 @@ repeat12:
 	VADDPS       Z26, Z22, Z22
 	VADDPS       Z27, Z23, Z23
 
-skip13:
+skip14:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip14
+	JCS    skip15
 	VXORPS Z24, Z24, Z24
 	VMAXPS Z0, Z24, Z0
 	VMAXPS Z1, Z24, Z1
@@ -351,10 +351,10 @@ skip13:
 	VMAXPS Z22, Z24, Z22
 	VMAXPS Z23, Z24, Z23
 
-skip14:
+skip15:
 	MOVQ      gate_len+128(FP), R12
 	CMPQ      R12, $+1
-	JCS       skip15
+	JCS       skip16
 	MOVQ      gate_base+120(FP), R12
 	MOVQ      cStride+168(FP), R13
 	SHLQ      $0x02, R13
@@ -461,7 +461,7 @@ skip14:
 	VCMPPS    $0x11, Z27, Z31, K2
 	VMOVAPS.Z Z23, K2, Z23
 
-skip15:
+skip16:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -504,16 +504,16 @@ skip15:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-6, R11
-	JMP     test4
+	JMP     test5
 
-lower6:
-test16:
+lower7:
+test17:
 	CMPQ R11, $+5
-	JEQ  tile17
+	JEQ  tile18
 	CMPQ R11, $+9
-	JCS  lower18
+	JCS  lower19
 
-tile17:
+tile18:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -536,7 +536,7 @@ tile17:
 	VXORPS  Z19, Z19, Z19
 	MOVQ    bias_len+80(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip19
+	JCS     skip20
 	MOVQ    bias_base+72(FP), R12
 	VMOVUPS (R12)(R8*1), Z20
 	VMOVUPS 64(R12)(R8*1), Z21
@@ -563,13 +563,13 @@ tile17:
 	VMOVAPS Z22, Z18
 	VMOVAPS Z23, Z19
 
-skip19:
+skip20:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip20
+	JCS        skip21
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip21
+	JCS        skip22
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -599,10 +599,10 @@ skip19:
 	PREFETCHT0 128(R12)
 	PREFETCHT0 192(R12)
 
-skip21:
+skip22:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip22
+	JCS        skip23
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -632,10 +632,10 @@ skip21:
 	PREFETCHT0 128(R12)
 	PREFETCHT0 192(R12)
 
-skip22:
+skip23:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip23
+	JCS        skip24
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -665,14 +665,14 @@ skip22:
 	PREFETCHT0 128(R12)
 	PREFETCHT0 192(R12)
 
-skip23:
-skip20:
+skip24:
+skip21:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat24:
+repeat25:
 	VMOVUPS      (R13), Z20
 	VMOVUPS      64(R13), Z21
 	VMOVUPS      128(R13), Z22
@@ -705,10 +705,10 @@ repeat24:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat24
+	JNE          repeat25
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip25
+	JCS          skip26
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -758,10 +758,10 @@ repeat24:
 	VADDPS       Z22, Z18, Z18
 	VADDPS       Z23, Z19, Z19
 
-skip25:
+skip26:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip26
+	JCS    skip27
 	VXORPS Z20, Z20, Z20
 	VMAXPS Z0, Z20, Z0
 	VMAXPS Z1, Z20, Z1
@@ -784,10 +784,10 @@ skip25:
 	VMAXPS Z18, Z20, Z18
 	VMAXPS Z19, Z20, Z19
 
-skip26:
+skip27:
 	MOVQ      gate_len+128(FP), R12
 	CMPQ      R12, $+1
-	JCS       skip27
+	JCS       skip28
 	MOVQ      gate_base+120(FP), R12
 	MOVQ      cStride+168(FP), R13
 	SHLQ      $0x02, R13
@@ -877,7 +877,7 @@ skip26:
 	VCMPPS    $0x11, Z23, Z31, K2
 	VMOVAPS.Z Z19, K2, Z19
 
-skip27:
+skip28:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -915,13 +915,13 @@ skip27:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-5, R11
-	JMP     test16
+	JMP     test17
 
-lower18:
-short3:
-test28:
+lower19:
+short4:
+test29:
 	CMPQ    R11, $+4
-	JCS     lower30
+	JCS     lower31
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -940,7 +940,7 @@ test28:
 	VXORPS  Z15, Z15, Z15
 	MOVQ    bias_len+80(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip31
+	JCS     skip32
 	MOVQ    bias_base+72(FP), R12
 	VMOVUPS (R12)(R8*1), Z16
 	VMOVUPS 64(R12)(R8*1), Z17
@@ -963,13 +963,13 @@ test28:
 	VMOVAPS Z18, Z14
 	VMOVAPS Z19, Z15
 
-skip31:
+skip32:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip32
+	JCS        skip33
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip33
+	JCS        skip34
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -994,10 +994,10 @@ skip31:
 	PREFETCHT0 128(R12)
 	PREFETCHT0 192(R12)
 
-skip33:
+skip34:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip34
+	JCS        skip35
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -1022,10 +1022,10 @@ skip33:
 	PREFETCHT0 128(R12)
 	PREFETCHT0 192(R12)
 
-skip34:
+skip35:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip35
+	JCS        skip36
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -1050,14 +1050,14 @@ skip34:
 	PREFETCHT0 128(R12)
 	PREFETCHT0 192(R12)
 
-skip35:
-skip32:
+skip36:
+skip33:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat36:
+repeat37:
 	VMOVUPS      (R13), Z16
 	VMOVUPS      64(R13), Z17
 	VMOVUPS      128(R13), Z18
@@ -1085,10 +1085,10 @@ repeat36:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat36
+	JNE          repeat37
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip37
+	JCS          skip38
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -1129,10 +1129,10 @@ repeat36:
 	VADDPS       Z18, Z14, Z14
 	VADDPS       Z19, Z15, Z15
 
-skip37:
+skip38:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip38
+	JCS    skip39
 	VXORPS Z16, Z16, Z16
 	VMAXPS Z0, Z16, Z0
 	VMAXPS Z1, Z16, Z1
@@ -1151,10 +1151,10 @@ skip37:
 	VMAXPS Z14, Z16, Z14
 	VMAXPS Z15, Z16, Z15
 
-skip38:
+skip39:
 	MOVQ      gate_len+128(FP), R12
 	CMPQ      R12, $+1
-	JCS       skip39
+	JCS       skip40
 	MOVQ      gate_base+120(FP), R12
 	MOVQ      cStride+168(FP), R13
 	SHLQ      $0x02, R13
@@ -1227,7 +1227,7 @@ skip38:
 	VCMPPS    $0x11, Z19, Z31, K2
 	VMOVAPS.Z Z15, K2, Z15
 
-skip39:
+skip40:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -1260,12 +1260,12 @@ skip39:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-4, R11
-	JMP     test28
+	JMP     test29
 
-lower30:
-test40:
+lower31:
+test41:
 	CMPQ    R11, $+3
-	JCS     lower42
+	JCS     lower43
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -1280,7 +1280,7 @@ test40:
 	VXORPS  Z11, Z11, Z11
 	MOVQ    bias_len+80(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip43
+	JCS     skip44
 	MOVQ    bias_base+72(FP), R12
 	VMOVUPS (R12)(R8*1), Z12
 	VMOVUPS 64(R12)(R8*1), Z13
@@ -1299,13 +1299,13 @@ test40:
 	VMOVAPS Z14, Z10
 	VMOVAPS Z15, Z11
 
-skip43:
+skip44:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip44
+	JCS        skip45
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip45
+	JCS        skip46
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -1325,10 +1325,10 @@ skip43:
 	PREFETCHT0 128(R12)
 	PREFETCHT0 192(R12)
 
-skip45:
+skip46:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip46
+	JCS        skip47
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -1348,10 +1348,10 @@ skip45:
 	PREFETCHT0 128(R12)
 	PREFETCHT0 192(R12)
 
-skip46:
+skip47:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip47
+	JCS        skip48
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -1371,14 +1371,14 @@ skip46:
 	PREFETCHT0 128(R12)
 	PREFETCHT0 192(R12)
 
-skip47:
-skip44:
+skip48:
+skip45:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat48:
+repeat49:
 	VMOVUPS      (R13), Z12
 	VMOVUPS      64(R13), Z13
 	VMOVUPS      128(R13), Z14
@@ -1401,10 +1401,10 @@ repeat48:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat48
+	JNE          repeat49
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip49
+	JCS          skip50
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -1436,10 +1436,10 @@ repeat48:
 	VADDPS       Z14, Z10, Z10
 	VADDPS       Z15, Z11, Z11
 
-skip49:
+skip50:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip50
+	JCS    skip51
 	VXORPS Z12, Z12, Z12
 	VMAXPS Z0, Z12, Z0
 	VMAXPS Z1, Z12, Z1
@@ -1454,10 +1454,10 @@ skip49:
 	VMAXPS Z10, Z12, Z10
 	VMAXPS Z11, Z12, Z11
 
-skip50:
+skip51:
 	MOVQ      gate_len+128(FP), R12
 	CMPQ      R12, $+1
-	JCS       skip51
+	JCS       skip52
 	MOVQ      gate_base+120(FP), R12
 	MOVQ      cStride+168(FP), R13
 	SHLQ      $0x02, R13
@@ -1513,7 +1513,7 @@ skip50:
 	VCMPPS    $0x11, Z15, Z31, K2
 	VMOVAPS.Z Z11, K2, Z11
 
-skip51:
+skip52:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -1541,12 +1541,12 @@ skip51:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-3, R11
-	JMP     test40
+	JMP     test41
 
-lower42:
-test52:
+lower43:
+test53:
 	CMPQ    R11, $+2
-	JCS     lower54
+	JCS     lower55
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -1557,7 +1557,7 @@ test52:
 	VXORPS  Z7, Z7, Z7
 	MOVQ    bias_len+80(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip55
+	JCS     skip56
 	MOVQ    bias_base+72(FP), R12
 	VMOVUPS (R12)(R8*1), Z8
 	VMOVUPS 64(R12)(R8*1), Z9
@@ -1572,13 +1572,13 @@ test52:
 	VMOVAPS Z10, Z6
 	VMOVAPS Z11, Z7
 
-skip55:
+skip56:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip56
+	JCS        skip57
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip57
+	JCS        skip58
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -1593,10 +1593,10 @@ skip55:
 	PREFETCHT0 128(R12)
 	PREFETCHT0 192(R12)
 
-skip57:
+skip58:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip58
+	JCS        skip59
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -1611,10 +1611,10 @@ skip57:
 	PREFETCHT0 128(R12)
 	PREFETCHT0 192(R12)
 
-skip58:
+skip59:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip59
+	JCS        skip60
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -1629,14 +1629,14 @@ skip58:
 	PREFETCHT0 128(R12)
 	PREFETCHT0 192(R12)
 
-skip59:
-skip56:
+skip60:
+skip57:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat60:
+repeat61:
 	VMOVUPS      (R13), Z8
 	VMOVUPS      64(R13), Z9
 	VMOVUPS      128(R13), Z10
@@ -1654,10 +1654,10 @@ repeat60:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat60
+	JNE          repeat61
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip61
+	JCS          skip62
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -1680,10 +1680,10 @@ repeat60:
 	VADDPS       Z10, Z6, Z6
 	VADDPS       Z11, Z7, Z7
 
-skip61:
+skip62:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip62
+	JCS    skip63
 	VXORPS Z8, Z8, Z8
 	VMAXPS Z0, Z8, Z0
 	VMAXPS Z1, Z8, Z1
@@ -1694,10 +1694,10 @@ skip61:
 	VMAXPS Z6, Z8, Z6
 	VMAXPS Z7, Z8, Z7
 
-skip62:
+skip63:
 	MOVQ      gate_len+128(FP), R12
 	CMPQ      R12, $+1
-	JCS       skip63
+	JCS       skip64
 	MOVQ      gate_base+120(FP), R12
 	MOVQ      cStride+168(FP), R13
 	SHLQ      $0x02, R13
@@ -1736,7 +1736,7 @@ skip62:
 	VCMPPS    $0x11, Z11, Z31, K2
 	VMOVAPS.Z Z7, K2, Z7
 
-skip63:
+skip64:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -1759,19 +1759,19 @@ skip63:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-2, R11
-	JMP     test52
+	JMP     test53
 
-lower54:
-test64:
+lower55:
+test65:
 	CMPQ    R11, $+1
-	JCS     lower66
+	JCS     lower67
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	MOVQ    bias_len+80(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip67
+	JCS     skip68
 	MOVQ    bias_base+72(FP), R12
 	VMOVUPS (R12)(R8*1), Z4
 	VMOVUPS 64(R12)(R8*1), Z5
@@ -1782,13 +1782,13 @@ test64:
 	VMOVAPS Z6, Z2
 	VMOVAPS Z7, Z3
 
-skip67:
+skip68:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip68
+	JCS        skip69
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip69
+	JCS        skip70
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -1798,10 +1798,10 @@ skip67:
 	PREFETCHT0 128(R12)
 	PREFETCHT0 192(R12)
 
-skip69:
+skip70:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip70
+	JCS        skip71
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -1811,10 +1811,10 @@ skip69:
 	PREFETCHT0 128(R12)
 	PREFETCHT0 192(R12)
 
-skip70:
+skip71:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip71
+	JCS        skip72
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -1824,14 +1824,14 @@ skip70:
 	PREFETCHT0 128(R12)
 	PREFETCHT0 192(R12)
 
-skip71:
-skip68:
+skip72:
+skip69:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat72:
+repeat73:
 	VMOVUPS      (R13), Z4
 	VMOVUPS      64(R13), Z5
 	VMOVUPS      128(R13), Z6
@@ -1844,10 +1844,10 @@ repeat72:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat72
+	JNE          repeat73
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip73
+	JCS          skip74
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -1861,20 +1861,20 @@ repeat72:
 	VADDPS       Z6, Z2, Z2
 	VADDPS       Z7, Z3, Z3
 
-skip73:
+skip74:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip74
+	JCS    skip75
 	VXORPS Z4, Z4, Z4
 	VMAXPS Z0, Z4, Z0
 	VMAXPS Z1, Z4, Z1
 	VMAXPS Z2, Z4, Z2
 	VMAXPS Z3, Z4, Z3
 
-skip74:
+skip75:
 	MOVQ      gate_len+128(FP), R12
 	CMPQ      R12, $+1
-	JCS       skip75
+	JCS       skip76
 	MOVQ      gate_base+120(FP), R12
 	MOVQ      cStride+168(FP), R13
 	SHLQ      $0x02, R13
@@ -1896,7 +1896,7 @@ skip74:
 	VCMPPS    $0x11, Z7, Z31, K2
 	VMOVAPS.Z Z3, K2, Z3
 
-skip75:
+skip76:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -1914,33 +1914,33 @@ skip75:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-1, R11
-	JMP     test64
+	JMP     test65
 
-lower66:
+lower67:
 	ADDQ $+256, R8
 	ADDQ $-64, DI
 	CMPQ DI, $+64
-	JCC  step1
+	JCC  step2
 
-done2:
+done3:
 	CMPQ DI, $+32
-	JCS  done77
+	JCS  done78
 
-step76:
+step77:
 	MOVQ a_base+24(FP), R9
 	MOVQ R8, R10
 	MOVQ rows+144(FP), R11
 	MOVQ depth+160(FP), R12
 	CMPQ R12, $+48
-	JCS  short78
+	JCS  short79
 
-test79:
+test80:
 	CMPQ R11, $+6
-	JEQ  tile80
+	JEQ  tile81
 	CMPQ R11, $+10
-	JCS  lower81
+	JCS  lower82
 
-tile80:
+tile81:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -1955,7 +1955,7 @@ tile80:
 	VXORPS  Z11, Z11, Z11
 	MOVQ    bias_len+80(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip82
+	JCS     skip83
 	MOVQ    bias_base+72(FP), R12
 	VMOVUPS (R12)(R8*1), Z12
 	VMOVUPS 64(R12)(R8*1), Z13
@@ -1972,40 +1972,14 @@ tile80:
 	VMOVAPS Z12, Z10
 	VMOVAPS Z13, Z11
 
-skip82:
+skip83:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip83
+	JCS        skip84
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip84
-	MOVQ       c_base+0(FP), R12
-	MOVQ       cStride+168(FP), R13
-	SHLQ       $0x02, R13
-	ADDQ       R10, R12
-	PREFETCHT0 (R12)
-	PREFETCHT0 64(R12)
-	ADDQ       R13, R12
-	PREFETCHT0 (R12)
-	PREFETCHT0 64(R12)
-	ADDQ       R13, R12
-	PREFETCHT0 (R12)
-	PREFETCHT0 64(R12)
-	ADDQ       R13, R12
-	PREFETCHT0 (R12)
-	PREFETCHT0 64(R12)
-	ADDQ       R13, R12
-	PREFETCHT0 (R12)
-	PREFETCHT0 64(R12)
-	ADDQ       R13, R12
-	PREFETCHT0 (R12)
-	PREFETCHT0 64(R12)
-
-skip84:
-	MOVQ       addend_len+104(FP), R12
-	CMPQ       R12, $+1
 	JCS        skip85
-	MOVQ       addend_base+96(FP), R12
+	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
 	ADDQ       R10, R12
@@ -2028,10 +2002,10 @@ skip84:
 	PREFETCHT0 64(R12)
 
 skip85:
-	MOVQ       gate_len+128(FP), R12
+	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
 	JCS        skip86
-	MOVQ       gate_base+120(FP), R12
+	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
 	ADDQ       R10, R12
@@ -2054,13 +2028,39 @@ skip85:
 	PREFETCHT0 64(R12)
 
 skip86:
-skip83:
+	MOVQ       gate_len+128(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip87
+	MOVQ       gate_base+120(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
+
+skip87:
+skip84:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat87:
+repeat88:
 	VMOVUPS      (R13), Z12
 	VMOVUPS      64(R13), Z13
 	VBROADCASTSS (R12), Z14
@@ -2084,10 +2084,10 @@ repeat87:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat87
+	JNE          repeat88
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip88
+	JCS          skip89
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -2122,10 +2122,10 @@ repeat87:
 	VADDPS       Z12, Z10, Z10
 	VADDPS       Z13, Z11, Z11
 
-skip88:
+skip89:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip89
+	JCS    skip90
 	VXORPS Z12, Z12, Z12
 	VMAXPS Z0, Z12, Z0
 	VMAXPS Z1, Z12, Z1
@@ -2140,10 +2140,10 @@ skip88:
 	VMAXPS Z10, Z12, Z10
 	VMAXPS Z11, Z12, Z11
 
-skip89:
+skip90:
 	MOVQ      gate_len+128(FP), R12
 	CMPQ      R12, $+1
-	JCS       skip90
+	JCS       skip91
 	MOVQ      gate_base+120(FP), R12
 	MOVQ      cStride+168(FP), R13
 	SHLQ      $0x02, R13
@@ -2202,7 +2202,7 @@ skip89:
 	VCMPPS    $0x11, Z13, Z31, K2
 	VMOVAPS.Z Z11, K2, Z11
 
-skip90:
+skip91:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -2233,16 +2233,16 @@ skip90:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-6, R11
-	JMP     test79
+	JMP     test80
 
-lower81:
-test91:
+lower82:
+test92:
 	CMPQ R11, $+5
-	JEQ  tile92
+	JEQ  tile93
 	CMPQ R11, $+9
-	JCS  lower93
+	JCS  lower94
 
-tile92:
+tile93:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -2255,7 +2255,7 @@ tile92:
 	VXORPS  Z9, Z9, Z9
 	MOVQ    bias_len+80(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip94
+	JCS     skip95
 	MOVQ    bias_base+72(FP), R12
 	VMOVUPS (R12)(R8*1), Z10
 	VMOVUPS 64(R12)(R8*1), Z11
@@ -2270,13 +2270,13 @@ tile92:
 	VMOVAPS Z10, Z8
 	VMOVAPS Z11, Z9
 
-skip94:
+skip95:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip95
+	JCS        skip96
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip96
+	JCS        skip97
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -2296,10 +2296,10 @@ skip94:
 	PREFETCHT0 (R12)
 	PREFETCHT0 64(R12)
 
-skip96:
+skip97:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip97
+	JCS        skip98
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -2319,10 +2319,10 @@ skip96:
 	PREFETCHT0 (R12)
 	PREFETCHT0 64(R12)
 
-skip97:
+skip98:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip98
+	JCS        skip99
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -2342,14 +2342,14 @@ skip97:
 	PREFETCHT0 (R12)
 	PREFETCHT0 64(R12)
 
-skip98:
-skip95:
+skip99:
+skip96:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat99:
+repeat100:
 	VMOVUPS      (R13), Z10
 	VMOVUPS      64(R13), Z11
 	VBROADCASTSS (R12), Z12
@@ -2370,10 +2370,10 @@ repeat99:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat99
+	JNE          repeat100
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip100
+	JCS          skip101
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -2403,10 +2403,10 @@ repeat99:
 	VADDPS       Z10, Z8, Z8
 	VADDPS       Z11, Z9, Z9
 
-skip100:
+skip101:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip101
+	JCS    skip102
 	VXORPS Z10, Z10, Z10
 	VMAXPS Z0, Z10, Z0
 	VMAXPS Z1, Z10, Z1
@@ -2419,10 +2419,10 @@ skip100:
 	VMAXPS Z8, Z10, Z8
 	VMAXPS Z9, Z10, Z9
 
-skip101:
+skip102:
 	MOVQ      gate_len+128(FP), R12
 	CMPQ      R12, $+1
-	JCS       skip102
+	JCS       skip103
 	MOVQ      gate_base+120(FP), R12
 	MOVQ      cStride+168(FP), R13
 	SHLQ      $0x02, R13
@@ -2472,7 +2472,7 @@ skip101:
 	VCMPPS    $0x11, Z11, Z31, K2
 	VMOVAPS.Z Z9, K2, Z9
 
-skip102:
+skip103:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -2500,13 +2500,13 @@ skip102:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-5, R11
-	JMP     test91
+	JMP     test92
 
-lower93:
-short78:
-test103:
+lower94:
+short79:
+test104:
 	CMPQ    R11, $+4
-	JCS     lower105
+	JCS     lower106
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -2517,7 +2517,7 @@ test103:
 	VXORPS  Z7, Z7, Z7
 	MOVQ    bias_len+80(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip106
+	JCS     skip107
 	MOVQ    bias_base+72(FP), R12
 	VMOVUPS (R12)(R8*1), Z8
 	VMOVUPS 64(R12)(R8*1), Z9
@@ -2530,13 +2530,13 @@ test103:
 	VMOVAPS Z8, Z6
 	VMOVAPS Z9, Z7
 
-skip106:
+skip107:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip107
+	JCS        skip108
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip108
+	JCS        skip109
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -2553,10 +2553,10 @@ skip106:
 	PREFETCHT0 (R12)
 	PREFETCHT0 64(R12)
 
-skip108:
+skip109:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip109
+	JCS        skip110
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -2573,10 +2573,10 @@ skip108:
 	PREFETCHT0 (R12)
 	PREFETCHT0 64(R12)
 
-skip109:
+skip110:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip110
+	JCS        skip111
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -2593,14 +2593,14 @@ skip109:
 	PREFETCHT0 (R12)
 	PREFETCHT0 64(R12)
 
-skip110:
-skip107:
+skip111:
+skip108:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat111:
+repeat112:
 	VMOVUPS      (R13), Z8
 	VMOVUPS      64(R13), Z9
 	VBROADCASTSS (R12), Z10
@@ -2618,10 +2618,10 @@ repeat111:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat111
+	JNE          repeat112
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip112
+	JCS          skip113
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -2646,10 +2646,10 @@ repeat111:
 	VADDPS       Z8, Z6, Z6
 	VADDPS       Z9, Z7, Z7
 
-skip112:
+skip113:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip113
+	JCS    skip114
 	VXORPS Z8, Z8, Z8
 	VMAXPS Z0, Z8, Z0
 	VMAXPS Z1, Z8, Z1
@@ -2660,10 +2660,10 @@ skip112:
 	VMAXPS Z6, Z8, Z6
 	VMAXPS Z7, Z8, Z7
 
-skip113:
+skip114:
 	MOVQ      gate_len+128(FP), R12
 	CMPQ      R12, $+1
-	JCS       skip114
+	JCS       skip115
 	MOVQ      gate_base+120(FP), R12
 	MOVQ      cStride+168(FP), R13
 	SHLQ      $0x02, R13
@@ -2704,7 +2704,7 @@ skip113:
 	VCMPPS    $0x11, Z9, Z31, K2
 	VMOVAPS.Z Z7, K2, Z7
 
-skip114:
+skip115:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -2729,12 +2729,12 @@ skip114:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-4, R11
-	JMP     test103
+	JMP     test104
 
-lower105:
-test115:
+lower106:
+test116:
 	CMPQ    R11, $+3
-	JCS     lower117
+	JCS     lower118
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
@@ -2743,7 +2743,7 @@ test115:
 	VXORPS  Z5, Z5, Z5
 	MOVQ    bias_len+80(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip118
+	JCS     skip119
 	MOVQ    bias_base+72(FP), R12
 	VMOVUPS (R12)(R8*1), Z6
 	VMOVUPS 64(R12)(R8*1), Z7
@@ -2754,13 +2754,13 @@ test115:
 	VMOVAPS Z6, Z4
 	VMOVAPS Z7, Z5
 
-skip118:
+skip119:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip119
+	JCS        skip120
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip120
+	JCS        skip121
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -2774,10 +2774,10 @@ skip118:
 	PREFETCHT0 (R12)
 	PREFETCHT0 64(R12)
 
-skip120:
+skip121:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip121
+	JCS        skip122
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -2791,10 +2791,10 @@ skip120:
 	PREFETCHT0 (R12)
 	PREFETCHT0 64(R12)
 
-skip121:
+skip122:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip122
+	JCS        skip123
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -2808,14 +2808,14 @@ skip121:
 	PREFETCHT0 (R12)
 	PREFETCHT0 64(R12)
 
-skip122:
-skip119:
+skip123:
+skip120:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat123:
+repeat124:
 	VMOVUPS      (R13), Z6
 	VMOVUPS      64(R13), Z7
 	VBROADCASTSS (R12), Z8
@@ -2830,10 +2830,10 @@ repeat123:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat123
+	JNE          repeat124
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip124
+	JCS          skip125
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -2853,10 +2853,10 @@ repeat123:
 	VADDPS       Z6, Z4, Z4
 	VADDPS       Z7, Z5, Z5
 
-skip124:
+skip125:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip125
+	JCS    skip126
 	VXORPS Z6, Z6, Z6
 	VMAXPS Z0, Z6, Z0
 	VMAXPS Z1, Z6, Z1
@@ -2865,10 +2865,10 @@ skip124:
 	VMAXPS Z4, Z6, Z4
 	VMAXPS Z5, Z6, Z5
 
-skip125:
+skip126:
 	MOVQ      gate_len+128(FP), R12
 	CMPQ      R12, $+1
-	JCS       skip126
+	JCS       skip127
 	MOVQ      gate_base+120(FP), R12
 	MOVQ      cStride+168(FP), R13
 	SHLQ      $0x02, R13
@@ -2900,7 +2900,7 @@ skip125:
 	VCMPPS    $0x11, Z7, Z31, K2
 	VMOVAPS.Z Z5, K2, Z5
 
-skip126:
+skip127:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -2922,19 +2922,19 @@ skip126:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-3, R11
-	JMP     test115
+	JMP     test116
 
-lower117:
-test127:
+lower118:
+test128:
 	CMPQ    R11, $+2
-	JCS     lower129
+	JCS     lower130
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	MOVQ    bias_len+80(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip130
+	JCS     skip131
 	MOVQ    bias_base+72(FP), R12
 	VMOVUPS (R12)(R8*1), Z4
 	VMOVUPS 64(R12)(R8*1), Z5
@@ -2943,13 +2943,13 @@ test127:
 	VMOVAPS Z4, Z2
 	VMOVAPS Z5, Z3
 
-skip130:
+skip131:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip131
+	JCS        skip132
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip132
+	JCS        skip133
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -2960,10 +2960,10 @@ skip130:
 	PREFETCHT0 (R12)
 	PREFETCHT0 64(R12)
 
-skip132:
+skip133:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip133
+	JCS        skip134
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -2974,10 +2974,10 @@ skip132:
 	PREFETCHT0 (R12)
 	PREFETCHT0 64(R12)
 
-skip133:
+skip134:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip134
+	JCS        skip135
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -2988,14 +2988,14 @@ skip133:
 	PREFETCHT0 (R12)
 	PREFETCHT0 64(R12)
 
-skip134:
-skip131:
+skip135:
+skip132:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat135:
+repeat136:
 	VMOVUPS      (R13), Z4
 	VMOVUPS      64(R13), Z5
 	VBROADCASTSS (R12), Z6
@@ -3007,10 +3007,10 @@ repeat135:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat135
+	JNE          repeat136
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip136
+	JCS          skip137
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -3025,20 +3025,20 @@ repeat135:
 	VADDPS       Z4, Z2, Z2
 	VADDPS       Z5, Z3, Z3
 
-skip136:
+skip137:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip137
+	JCS    skip138
 	VXORPS Z4, Z4, Z4
 	VMAXPS Z0, Z4, Z0
 	VMAXPS Z1, Z4, Z1
 	VMAXPS Z2, Z4, Z2
 	VMAXPS Z3, Z4, Z3
 
-skip137:
+skip138:
 	MOVQ      gate_len+128(FP), R12
 	CMPQ      R12, $+1
-	JCS       skip138
+	JCS       skip139
 	MOVQ      gate_base+120(FP), R12
 	MOVQ      cStride+168(FP), R13
 	SHLQ      $0x02, R13
@@ -3061,7 +3061,7 @@ skip137:
 	VCMPPS    $0x11, Z5, Z31, K2
 	VMOVAPS.Z Z3, K2, Z3
 
-skip138:
+skip139:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -3080,30 +3080,30 @@ skip138:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-2, R11
-	JMP     test127
+	JMP     test128
 
-lower129:
-test139:
+lower130:
+test140:
 	CMPQ    R11, $+1
-	JCS     lower141
+	JCS     lower142
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	MOVQ    bias_len+80(FP), R12
 	CMPQ    R12, $+1
-	JCS     skip142
+	JCS     skip143
 	MOVQ    bias_base+72(FP), R12
 	VMOVUPS (R12)(R8*1), Z2
 	VMOVUPS 64(R12)(R8*1), Z3
 	VMOVAPS Z2, Z0
 	VMOVAPS Z3, Z1
 
-skip142:
+skip143:
 	MOVQ       depth+160(FP), R12
 	CMPQ       R12, $+48
-	JCS        skip143
+	JCS        skip144
 	MOVQ       c_len+8(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip144
+	JCS        skip145
 	MOVQ       c_base+0(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -3111,10 +3111,10 @@ skip142:
 	PREFETCHT0 (R12)
 	PREFETCHT0 64(R12)
 
-skip144:
+skip145:
 	MOVQ       addend_len+104(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip145
+	JCS        skip146
 	MOVQ       addend_base+96(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -3122,10 +3122,10 @@ skip144:
 	PREFETCHT0 (R12)
 	PREFETCHT0 64(R12)
 
-skip145:
+skip146:
 	MOVQ       gate_len+128(FP), R12
 	CMPQ       R12, $+1
-	JCS        skip146
+	JCS        skip147
 	MOVQ       gate_base+120(FP), R12
 	MOVQ       cStride+168(FP), R13
 	SHLQ       $0x02, R13
@@ -3133,14 +3133,14 @@ skip145:
 	PREFETCHT0 (R12)
 	PREFETCHT0 64(R12)
 
-skip146:
-skip143:
+skip147:
+skip144:
 	MOVQ R9, R12
 	MOVQ b_base+48(FP), R13
 	ADDQ R8, R13
 	MOVQ depth+160(FP), R14
 
-repeat147:
+repeat148:
 	VMOVUPS      (R13), Z2
 	VMOVUPS      64(R13), Z3
 	VBROADCASTSS (R12), Z4
@@ -3149,10 +3149,10 @@ repeat147:
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
-	JNE          repeat147
+	JNE          repeat148
 	MOVQ         addend_len+104(FP), R12
 	CMPQ         R12, $+1
-	JCS          skip148
+	JCS          skip149
 	MOVQ         addend_base+96(FP), R12
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
@@ -3162,18 +3162,18 @@ repeat147:
 	VADDPS       Z2, Z0, Z0
 	VADDPS       Z3, Z1, Z1
 
-skip148:
+skip149:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
-	JCS    skip149
+	JCS    skip150
 	VXORPS Z2, Z2, Z2
 	VMAXPS Z0, Z2, Z0
 	VMAXPS Z1, Z2, Z1
 
-skip149:
+skip150:
 	MOVQ      gate_len+128(FP), R12
 	CMPQ      R12, $+1
-	JCS       skip150
+	JCS       skip151
 	MOVQ      gate_base+120(FP), R12
 	MOVQ      cStride+168(FP), R13
 	SHLQ      $0x02, R13
@@ -3187,7 +3187,7 @@ skip149:
 	VCMPPS    $0x11, Z3, Z31, K2
 	VMOVAPS.Z Z1, K2, Z1
 
-skip150:
+skip151:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -3203,22 +3203,27 @@ skip150:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-1, R11
-	JMP     test139
+	JMP     test140
 
-lower141:
+lower142:
 	ADDQ $+128, R8
 	ADDQ $-32, DI
 	CMPQ DI, $+32
-	JCC  step76
+	JCC  step77
 
-done77:
-	CMPQ DI, $+16
-	JCS  done152
-
-step151:
-	MOVQ a_base+24(FP), R9
-	MOVQ R8, R10
-	MOVQ rows+144(FP), R11
+done78:
+	CMPQ  DI, $+17
+	JCS   skip152
+	ADDQ  $-16, DI
+	MOVQ  $-1, R15
+	BZHIQ DI, R15, R15
+	KMOVW R15, K1
+	MOVQ  a_base+24(FP), R9
+	MOVQ  R8, R10
+	MOVQ  rows+144(FP), R11
+	MOVQ  depth+160(FP), R12
+	CMPQ  R12, $+48
+	JCS   short153
 
 test154:
 	CMPQ R11, $+6
@@ -3227,23 +3232,36 @@ test154:
 	JCS  lower156
 
 tile155:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	VXORPS  Z5, Z5, Z5
-	MOVQ    bias_len+80(FP), R12
-	CMPQ    R12, $+1
-	JCS     skip157
-	MOVQ    bias_base+72(FP), R12
-	VMOVUPS (R12)(R8*1), Z6
-	VMOVAPS Z6, Z0
-	VMOVAPS Z6, Z1
-	VMOVAPS Z6, Z2
-	VMOVAPS Z6, Z3
-	VMOVAPS Z6, Z4
-	VMOVAPS Z6, Z5
+	VXORPS    Z0, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VXORPS    Z2, Z2, Z2
+	VXORPS    Z3, Z3, Z3
+	VXORPS    Z4, Z4, Z4
+	VXORPS    Z5, Z5, Z5
+	VXORPS    Z6, Z6, Z6
+	VXORPS    Z7, Z7, Z7
+	VXORPS    Z8, Z8, Z8
+	VXORPS    Z9, Z9, Z9
+	VXORPS    Z10, Z10, Z10
+	VXORPS    Z11, Z11, Z11
+	MOVQ      bias_len+80(FP), R12
+	CMPQ      R12, $+1
+	JCS       skip157
+	MOVQ      bias_base+72(FP), R12
+	VMOVUPS   (R12)(R8*1), Z12
+	VMOVUPS.Z 64(R12)(R8*1), K1, Z13
+	VMOVAPS   Z12, Z0
+	VMOVAPS   Z13, Z1
+	VMOVAPS   Z12, Z2
+	VMOVAPS   Z13, Z3
+	VMOVAPS   Z12, Z4
+	VMOVAPS   Z13, Z5
+	VMOVAPS   Z12, Z6
+	VMOVAPS   Z13, Z7
+	VMOVAPS   Z12, Z8
+	VMOVAPS   Z13, Z9
+	VMOVAPS   Z12, Z10
+	VMOVAPS   Z13, Z11
 
 skip157:
 	MOVQ       depth+160(FP), R12
@@ -3257,16 +3275,22 @@ skip157:
 	SHLQ       $0x02, R13
 	ADDQ       R10, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 
 skip159:
 	MOVQ       addend_len+104(FP), R12
@@ -3277,16 +3301,22 @@ skip159:
 	SHLQ       $0x02, R13
 	ADDQ       R10, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 
 skip160:
 	MOVQ       gate_len+128(FP), R12
@@ -3297,16 +3327,22 @@ skip160:
 	SHLQ       $0x02, R13
 	ADDQ       R10, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 
 skip161:
 skip158:
@@ -3316,19 +3352,26 @@ skip158:
 	MOVQ depth+160(FP), R14
 
 repeat162:
-	VMOVUPS      (R13), Z6
-	VBROADCASTSS (R12), Z7
-	VFMADD231PS  Z7, Z6, Z0
-	VBROADCASTSS (R12)(AX*1), Z7
-	VFMADD231PS  Z7, Z6, Z1
-	VBROADCASTSS (R12)(AX*2), Z7
-	VFMADD231PS  Z7, Z6, Z2
-	VBROADCASTSS (R12)(DX*1), Z7
-	VFMADD231PS  Z7, Z6, Z3
-	VBROADCASTSS (R12)(AX*4), Z7
-	VFMADD231PS  Z7, Z6, Z4
-	VBROADCASTSS (R12)(SI*1), Z7
-	VFMADD231PS  Z7, Z6, Z5
+	VMOVUPS      (R13), Z12
+	VMOVUPS.Z    64(R13), K1, Z13
+	VBROADCASTSS (R12), Z14
+	VFMADD231PS  Z14, Z12, Z0
+	VFMADD231PS  Z14, Z13, Z1
+	VBROADCASTSS (R12)(AX*1), Z14
+	VFMADD231PS  Z14, Z12, Z2
+	VFMADD231PS  Z14, Z13, Z3
+	VBROADCASTSS (R12)(AX*2), Z14
+	VFMADD231PS  Z14, Z12, Z4
+	VFMADD231PS  Z14, Z13, Z5
+	VBROADCASTSS (R12)(DX*1), Z14
+	VFMADD231PS  Z14, Z12, Z6
+	VFMADD231PS  Z14, Z13, Z7
+	VBROADCASTSS (R12)(AX*4), Z14
+	VFMADD231PS  Z14, Z12, Z8
+	VFMADD231PS  Z14, Z13, Z9
+	VBROADCASTSS (R12)(SI*1), Z14
+	VFMADD231PS  Z14, Z12, Z10
+	VFMADD231PS  Z14, Z13, Z11
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
@@ -3340,35 +3383,53 @@ repeat162:
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
 	ADDQ         R10, R12
-	VMOVUPS      (R12), Z6
-	VADDPS       Z6, Z0, Z0
+	VMOVUPS      (R12), Z12
+	VMOVUPS.Z    64(R12), K1, Z13
+	VADDPS       Z12, Z0, Z0
+	VADDPS       Z13, Z1, Z1
 	ADDQ         R13, R12
-	VMOVUPS      (R12), Z6
-	VADDPS       Z6, Z1, Z1
+	VMOVUPS      (R12), Z12
+	VMOVUPS.Z    64(R12), K1, Z13
+	VADDPS       Z12, Z2, Z2
+	VADDPS       Z13, Z3, Z3
 	ADDQ         R13, R12
-	VMOVUPS      (R12), Z6
-	VADDPS       Z6, Z2, Z2
+	VMOVUPS      (R12), Z12
+	VMOVUPS.Z    64(R12), K1, Z13
+	VADDPS       Z12, Z4, Z4
+	VADDPS       Z13, Z5, Z5
 	ADDQ         R13, R12
-	VMOVUPS      (R12), Z6
-	VADDPS       Z6, Z3, Z3
+	VMOVUPS      (R12), Z12
+	VMOVUPS.Z    64(R12), K1, Z13
+	VADDPS       Z12, Z6, Z6
+	VADDPS       Z13, Z7, Z7
 	ADDQ         R13, R12
-	VMOVUPS      (R12), Z6
-	VADDPS       Z6, Z4, Z4
+	VMOVUPS      (R12), Z12
+	VMOVUPS.Z    64(R12), K1, Z13
+	VADDPS       Z12, Z8, Z8
+	VADDPS       Z13, Z9, Z9
 	ADDQ         R13, R12
-	VMOVUPS      (R12), Z6
-	VADDPS       Z6, Z5, Z5
+	VMOVUPS      (R12), Z12
+	VMOVUPS.Z    64(R12), K1, Z13
+	VADDPS       Z12, Z10, Z10
+	VADDPS       Z13, Z11, Z11
 
 skip163:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
 	JCS    skip164
-	VXORPS Z6, Z6, Z6
-	VMAXPS Z0, Z6, Z0
-	VMAXPS Z1, Z6, Z1
-	VMAXPS Z2, Z6, Z2
-	VMAXPS Z3, Z6, Z3
-	VMAXPS Z4, Z6, Z4
-	VMAXPS Z5, Z6, Z5
+	VXORPS Z12, Z12, Z12
+	VMAXPS Z0, Z12, Z0
+	VMAXPS Z1, Z12, Z1
+	VMAXPS Z2, Z12, Z2
+	VMAXPS Z3, Z12, Z3
+	VMAXPS Z4, Z12, Z4
+	VMAXPS Z5, Z12, Z5
+	VMAXPS Z6, Z12, Z6
+	VMAXPS Z7, Z12, Z7
+	VMAXPS Z8, Z12, Z8
+	VMAXPS Z9, Z12, Z9
+	VMAXPS Z10, Z12, Z10
+	VMAXPS Z11, Z12, Z11
 
 skip164:
 	MOVQ      gate_len+128(FP), R12
@@ -3378,35 +3439,59 @@ skip164:
 	MOVQ      cStride+168(FP), R13
 	SHLQ      $0x02, R13
 	ADDQ      R10, R12
-	VMOVUPS   (R12), Z6
+	VMOVUPS   (R12), Z12
+	VMOVUPS.Z 64(R12), K1, Z13
 	VXORPS    Z31, Z31, Z31
-	VCMPPS    $0x11, Z6, Z31, K2
+	VCMPPS    $0x11, Z12, Z31, K2
 	VMOVAPS.Z Z0, K2, Z0
-	ADDQ      R13, R12
-	VMOVUPS   (R12), Z6
 	VXORPS    Z31, Z31, Z31
-	VCMPPS    $0x11, Z6, Z31, K2
+	VCMPPS    $0x11, Z13, Z31, K2
 	VMOVAPS.Z Z1, K2, Z1
 	ADDQ      R13, R12
-	VMOVUPS   (R12), Z6
+	VMOVUPS   (R12), Z12
+	VMOVUPS.Z 64(R12), K1, Z13
 	VXORPS    Z31, Z31, Z31
-	VCMPPS    $0x11, Z6, Z31, K2
+	VCMPPS    $0x11, Z12, Z31, K2
 	VMOVAPS.Z Z2, K2, Z2
-	ADDQ      R13, R12
-	VMOVUPS   (R12), Z6
 	VXORPS    Z31, Z31, Z31
-	VCMPPS    $0x11, Z6, Z31, K2
+	VCMPPS    $0x11, Z13, Z31, K2
 	VMOVAPS.Z Z3, K2, Z3
 	ADDQ      R13, R12
-	VMOVUPS   (R12), Z6
+	VMOVUPS   (R12), Z12
+	VMOVUPS.Z 64(R12), K1, Z13
 	VXORPS    Z31, Z31, Z31
-	VCMPPS    $0x11, Z6, Z31, K2
+	VCMPPS    $0x11, Z12, Z31, K2
 	VMOVAPS.Z Z4, K2, Z4
-	ADDQ      R13, R12
-	VMOVUPS   (R12), Z6
 	VXORPS    Z31, Z31, Z31
-	VCMPPS    $0x11, Z6, Z31, K2
+	VCMPPS    $0x11, Z13, Z31, K2
 	VMOVAPS.Z Z5, K2, Z5
+	ADDQ      R13, R12
+	VMOVUPS   (R12), Z12
+	VMOVUPS.Z 64(R12), K1, Z13
+	VXORPS    Z31, Z31, Z31
+	VCMPPS    $0x11, Z12, Z31, K2
+	VMOVAPS.Z Z6, K2, Z6
+	VXORPS    Z31, Z31, Z31
+	VCMPPS    $0x11, Z13, Z31, K2
+	VMOVAPS.Z Z7, K2, Z7
+	ADDQ      R13, R12
+	VMOVUPS   (R12), Z12
+	VMOVUPS.Z 64(R12), K1, Z13
+	VXORPS    Z31, Z31, Z31
+	VCMPPS    $0x11, Z12, Z31, K2
+	VMOVAPS.Z Z8, K2, Z8
+	VXORPS    Z31, Z31, Z31
+	VCMPPS    $0x11, Z13, Z31, K2
+	VMOVAPS.Z Z9, K2, Z9
+	ADDQ      R13, R12
+	VMOVUPS   (R12), Z12
+	VMOVUPS.Z 64(R12), K1, Z13
+	VXORPS    Z31, Z31, Z31
+	VCMPPS    $0x11, Z12, Z31, K2
+	VMOVAPS.Z Z10, K2, Z10
+	VXORPS    Z31, Z31, Z31
+	VCMPPS    $0x11, Z13, Z31, K2
+	VMOVAPS.Z Z11, K2, Z11
 
 skip165:
 	MOVQ    c_base+0(FP), R12
@@ -3414,16 +3499,22 @@ skip165:
 	SHLQ    $0x02, R13
 	ADDQ    R10, R12
 	VMOVUPS Z0, (R12)
-	ADDQ    R13, R12
-	VMOVUPS Z1, (R12)
+	VMOVUPS Z1, K1, 64(R12)
 	ADDQ    R13, R12
 	VMOVUPS Z2, (R12)
-	ADDQ    R13, R12
-	VMOVUPS Z3, (R12)
+	VMOVUPS Z3, K1, 64(R12)
 	ADDQ    R13, R12
 	VMOVUPS Z4, (R12)
+	VMOVUPS Z5, K1, 64(R12)
 	ADDQ    R13, R12
-	VMOVUPS Z5, (R12)
+	VMOVUPS Z6, (R12)
+	VMOVUPS Z7, K1, 64(R12)
+	ADDQ    R13, R12
+	VMOVUPS Z8, (R12)
+	VMOVUPS Z9, K1, 64(R12)
+	ADDQ    R13, R12
+	VMOVUPS Z10, (R12)
+	VMOVUPS Z11, K1, 64(R12)
 	MOVQ    $+6, R12
 	IMULQ   AX, R12
 	ADDQ    R12, R9
@@ -3443,21 +3534,32 @@ test166:
 	JCS  lower168
 
 tile167:
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	VXORPS  Z4, Z4, Z4
-	MOVQ    bias_len+80(FP), R12
-	CMPQ    R12, $+1
-	JCS     skip169
-	MOVQ    bias_base+72(FP), R12
-	VMOVUPS (R12)(R8*1), Z5
-	VMOVAPS Z5, Z0
-	VMOVAPS Z5, Z1
-	VMOVAPS Z5, Z2
-	VMOVAPS Z5, Z3
-	VMOVAPS Z5, Z4
+	VXORPS    Z0, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VXORPS    Z2, Z2, Z2
+	VXORPS    Z3, Z3, Z3
+	VXORPS    Z4, Z4, Z4
+	VXORPS    Z5, Z5, Z5
+	VXORPS    Z6, Z6, Z6
+	VXORPS    Z7, Z7, Z7
+	VXORPS    Z8, Z8, Z8
+	VXORPS    Z9, Z9, Z9
+	MOVQ      bias_len+80(FP), R12
+	CMPQ      R12, $+1
+	JCS       skip169
+	MOVQ      bias_base+72(FP), R12
+	VMOVUPS   (R12)(R8*1), Z10
+	VMOVUPS.Z 64(R12)(R8*1), K1, Z11
+	VMOVAPS   Z10, Z0
+	VMOVAPS   Z11, Z1
+	VMOVAPS   Z10, Z2
+	VMOVAPS   Z11, Z3
+	VMOVAPS   Z10, Z4
+	VMOVAPS   Z11, Z5
+	VMOVAPS   Z10, Z6
+	VMOVAPS   Z11, Z7
+	VMOVAPS   Z10, Z8
+	VMOVAPS   Z11, Z9
 
 skip169:
 	MOVQ       depth+160(FP), R12
@@ -3471,14 +3573,19 @@ skip169:
 	SHLQ       $0x02, R13
 	ADDQ       R10, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 
 skip171:
 	MOVQ       addend_len+104(FP), R12
@@ -3489,14 +3596,19 @@ skip171:
 	SHLQ       $0x02, R13
 	ADDQ       R10, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 
 skip172:
 	MOVQ       gate_len+128(FP), R12
@@ -3507,14 +3619,19 @@ skip172:
 	SHLQ       $0x02, R13
 	ADDQ       R10, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 
 skip173:
 skip170:
@@ -3524,17 +3641,23 @@ skip170:
 	MOVQ depth+160(FP), R14
 
 repeat174:
-	VMOVUPS      (R13), Z5
-	VBROADCASTSS (R12), Z6
-	VFMADD231PS  Z6, Z5, Z0
-	VBROADCASTSS (R12)(AX*1), Z6
-	VFMADD231PS  Z6, Z5, Z1
-	VBROADCASTSS (R12)(AX*2), Z6
-	VFMADD231PS  Z6, Z5, Z2
-	VBROADCASTSS (R12)(DX*1), Z6
-	VFMADD231PS  Z6, Z5, Z3
-	VBROADCASTSS (R12)(AX*4), Z6
-	VFMADD231PS  Z6, Z5, Z4
+	VMOVUPS      (R13), Z10
+	VMOVUPS.Z    64(R13), K1, Z11
+	VBROADCASTSS (R12), Z12
+	VFMADD231PS  Z12, Z10, Z0
+	VFMADD231PS  Z12, Z11, Z1
+	VBROADCASTSS (R12)(AX*1), Z12
+	VFMADD231PS  Z12, Z10, Z2
+	VFMADD231PS  Z12, Z11, Z3
+	VBROADCASTSS (R12)(AX*2), Z12
+	VFMADD231PS  Z12, Z10, Z4
+	VFMADD231PS  Z12, Z11, Z5
+	VBROADCASTSS (R12)(DX*1), Z12
+	VFMADD231PS  Z12, Z10, Z6
+	VFMADD231PS  Z12, Z11, Z7
+	VBROADCASTSS (R12)(AX*4), Z12
+	VFMADD231PS  Z12, Z10, Z8
+	VFMADD231PS  Z12, Z11, Z9
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
@@ -3546,31 +3669,46 @@ repeat174:
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
 	ADDQ         R10, R12
-	VMOVUPS      (R12), Z5
-	VADDPS       Z5, Z0, Z0
+	VMOVUPS      (R12), Z10
+	VMOVUPS.Z    64(R12), K1, Z11
+	VADDPS       Z10, Z0, Z0
+	VADDPS       Z11, Z1, Z1
 	ADDQ         R13, R12
-	VMOVUPS      (R12), Z5
-	VADDPS       Z5, Z1, Z1
+	VMOVUPS      (R12), Z10
+	VMOVUPS.Z    64(R12), K1, Z11
+	VADDPS       Z10, Z2, Z2
+	VADDPS       Z11, Z3, Z3
 	ADDQ         R13, R12
-	VMOVUPS      (R12), Z5
-	VADDPS       Z5, Z2, Z2
+	VMOVUPS      (R12), Z10
+	VMOVUPS.Z    64(R12), K1, Z11
+	VADDPS       Z10, Z4, Z4
+	VADDPS       Z11, Z5, Z5
 	ADDQ         R13, R12
-	VMOVUPS      (R12), Z5
-	VADDPS       Z5, Z3, Z3
+	VMOVUPS      (R12), Z10
+	VMOVUPS.Z    64(R12), K1, Z11
+	VADDPS       Z10, Z6, Z6
+	VADDPS       Z11, Z7, Z7
 	ADDQ         R13, R12
-	VMOVUPS      (R12), Z5
-	VADDPS       Z5, Z4, Z4
+	VMOVUPS      (R12), Z10
+	VMOVUPS.Z    64(R12), K1, Z11
+	VADDPS       Z10, Z8, Z8
+	VADDPS       Z11, Z9, Z9
 
 skip175:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
 	JCS    skip176
-	VXORPS Z5, Z5, Z5
-	VMAXPS Z0, Z5, Z0
-	VMAXPS Z1, Z5, Z1
-	VMAXPS Z2, Z5, Z2
-	VMAXPS Z3, Z5, Z3
-	VMAXPS Z4, Z5, Z4
+	VXORPS Z10, Z10, Z10
+	VMAXPS Z0, Z10, Z0
+	VMAXPS Z1, Z10, Z1
+	VMAXPS Z2, Z10, Z2
+	VMAXPS Z3, Z10, Z3
+	VMAXPS Z4, Z10, Z4
+	VMAXPS Z5, Z10, Z5
+	VMAXPS Z6, Z10, Z6
+	VMAXPS Z7, Z10, Z7
+	VMAXPS Z8, Z10, Z8
+	VMAXPS Z9, Z10, Z9
 
 skip176:
 	MOVQ      gate_len+128(FP), R12
@@ -3580,30 +3718,50 @@ skip176:
 	MOVQ      cStride+168(FP), R13
 	SHLQ      $0x02, R13
 	ADDQ      R10, R12
-	VMOVUPS   (R12), Z5
+	VMOVUPS   (R12), Z10
+	VMOVUPS.Z 64(R12), K1, Z11
 	VXORPS    Z31, Z31, Z31
-	VCMPPS    $0x11, Z5, Z31, K2
+	VCMPPS    $0x11, Z10, Z31, K2
 	VMOVAPS.Z Z0, K2, Z0
-	ADDQ      R13, R12
-	VMOVUPS   (R12), Z5
 	VXORPS    Z31, Z31, Z31
-	VCMPPS    $0x11, Z5, Z31, K2
+	VCMPPS    $0x11, Z11, Z31, K2
 	VMOVAPS.Z Z1, K2, Z1
 	ADDQ      R13, R12
-	VMOVUPS   (R12), Z5
+	VMOVUPS   (R12), Z10
+	VMOVUPS.Z 64(R12), K1, Z11
 	VXORPS    Z31, Z31, Z31
-	VCMPPS    $0x11, Z5, Z31, K2
+	VCMPPS    $0x11, Z10, Z31, K2
 	VMOVAPS.Z Z2, K2, Z2
-	ADDQ      R13, R12
-	VMOVUPS   (R12), Z5
 	VXORPS    Z31, Z31, Z31
-	VCMPPS    $0x11, Z5, Z31, K2
+	VCMPPS    $0x11, Z11, Z31, K2
 	VMOVAPS.Z Z3, K2, Z3
 	ADDQ      R13, R12
-	VMOVUPS   (R12), Z5
+	VMOVUPS   (R12), Z10
+	VMOVUPS.Z 64(R12), K1, Z11
 	VXORPS    Z31, Z31, Z31
-	VCMPPS    $0x11, Z5, Z31, K2
+	VCMPPS    $0x11, Z10, Z31, K2
 	VMOVAPS.Z Z4, K2, Z4
+	VXORPS    Z31, Z31, Z31
+	VCMPPS    $0x11, Z11, Z31, K2
+	VMOVAPS.Z Z5, K2, Z5
+	ADDQ      R13, R12
+	VMOVUPS   (R12), Z10
+	VMOVUPS.Z 64(R12), K1, Z11
+	VXORPS    Z31, Z31, Z31
+	VCMPPS    $0x11, Z10, Z31, K2
+	VMOVAPS.Z Z6, K2, Z6
+	VXORPS    Z31, Z31, Z31
+	VCMPPS    $0x11, Z11, Z31, K2
+	VMOVAPS.Z Z7, K2, Z7
+	ADDQ      R13, R12
+	VMOVUPS   (R12), Z10
+	VMOVUPS.Z 64(R12), K1, Z11
+	VXORPS    Z31, Z31, Z31
+	VCMPPS    $0x11, Z10, Z31, K2
+	VMOVAPS.Z Z8, K2, Z8
+	VXORPS    Z31, Z31, Z31
+	VCMPPS    $0x11, Z11, Z31, K2
+	VMOVAPS.Z Z9, K2, Z9
 
 skip177:
 	MOVQ    c_base+0(FP), R12
@@ -3611,14 +3769,19 @@ skip177:
 	SHLQ    $0x02, R13
 	ADDQ    R10, R12
 	VMOVUPS Z0, (R12)
-	ADDQ    R13, R12
-	VMOVUPS Z1, (R12)
+	VMOVUPS Z1, K1, 64(R12)
 	ADDQ    R13, R12
 	VMOVUPS Z2, (R12)
-	ADDQ    R13, R12
-	VMOVUPS Z3, (R12)
+	VMOVUPS Z3, K1, 64(R12)
 	ADDQ    R13, R12
 	VMOVUPS Z4, (R12)
+	VMOVUPS Z5, K1, 64(R12)
+	ADDQ    R13, R12
+	VMOVUPS Z6, (R12)
+	VMOVUPS Z7, K1, 64(R12)
+	ADDQ    R13, R12
+	VMOVUPS Z8, (R12)
+	VMOVUPS Z9, K1, 64(R12)
 	MOVQ    $+5, R12
 	IMULQ   AX, R12
 	ADDQ    R12, R9
@@ -3631,22 +3794,32 @@ skip177:
 	JMP     test166
 
 lower168:
+short153:
 test178:
-	CMPQ    R11, $+4
-	JCS     lower180
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	VXORPS  Z3, Z3, Z3
-	MOVQ    bias_len+80(FP), R12
-	CMPQ    R12, $+1
-	JCS     skip181
-	MOVQ    bias_base+72(FP), R12
-	VMOVUPS (R12)(R8*1), Z4
-	VMOVAPS Z4, Z0
-	VMOVAPS Z4, Z1
-	VMOVAPS Z4, Z2
-	VMOVAPS Z4, Z3
+	CMPQ      R11, $+4
+	JCS       lower180
+	VXORPS    Z0, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VXORPS    Z2, Z2, Z2
+	VXORPS    Z3, Z3, Z3
+	VXORPS    Z4, Z4, Z4
+	VXORPS    Z5, Z5, Z5
+	VXORPS    Z6, Z6, Z6
+	VXORPS    Z7, Z7, Z7
+	MOVQ      bias_len+80(FP), R12
+	CMPQ      R12, $+1
+	JCS       skip181
+	MOVQ      bias_base+72(FP), R12
+	VMOVUPS   (R12)(R8*1), Z8
+	VMOVUPS.Z 64(R12)(R8*1), K1, Z9
+	VMOVAPS   Z8, Z0
+	VMOVAPS   Z9, Z1
+	VMOVAPS   Z8, Z2
+	VMOVAPS   Z9, Z3
+	VMOVAPS   Z8, Z4
+	VMOVAPS   Z9, Z5
+	VMOVAPS   Z8, Z6
+	VMOVAPS   Z9, Z7
 
 skip181:
 	MOVQ       depth+160(FP), R12
@@ -3660,12 +3833,16 @@ skip181:
 	SHLQ       $0x02, R13
 	ADDQ       R10, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 
 skip183:
 	MOVQ       addend_len+104(FP), R12
@@ -3676,12 +3853,16 @@ skip183:
 	SHLQ       $0x02, R13
 	ADDQ       R10, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 
 skip184:
 	MOVQ       gate_len+128(FP), R12
@@ -3692,12 +3873,16 @@ skip184:
 	SHLQ       $0x02, R13
 	ADDQ       R10, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 
 skip185:
 skip182:
@@ -3707,15 +3892,20 @@ skip182:
 	MOVQ depth+160(FP), R14
 
 repeat186:
-	VMOVUPS      (R13), Z4
-	VBROADCASTSS (R12), Z5
-	VFMADD231PS  Z5, Z4, Z0
-	VBROADCASTSS (R12)(AX*1), Z5
-	VFMADD231PS  Z5, Z4, Z1
-	VBROADCASTSS (R12)(AX*2), Z5
-	VFMADD231PS  Z5, Z4, Z2
-	VBROADCASTSS (R12)(DX*1), Z5
-	VFMADD231PS  Z5, Z4, Z3
+	VMOVUPS      (R13), Z8
+	VMOVUPS.Z    64(R13), K1, Z9
+	VBROADCASTSS (R12), Z10
+	VFMADD231PS  Z10, Z8, Z0
+	VFMADD231PS  Z10, Z9, Z1
+	VBROADCASTSS (R12)(AX*1), Z10
+	VFMADD231PS  Z10, Z8, Z2
+	VFMADD231PS  Z10, Z9, Z3
+	VBROADCASTSS (R12)(AX*2), Z10
+	VFMADD231PS  Z10, Z8, Z4
+	VFMADD231PS  Z10, Z9, Z5
+	VBROADCASTSS (R12)(DX*1), Z10
+	VFMADD231PS  Z10, Z8, Z6
+	VFMADD231PS  Z10, Z9, Z7
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
@@ -3727,27 +3917,39 @@ repeat186:
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
 	ADDQ         R10, R12
-	VMOVUPS      (R12), Z4
-	VADDPS       Z4, Z0, Z0
+	VMOVUPS      (R12), Z8
+	VMOVUPS.Z    64(R12), K1, Z9
+	VADDPS       Z8, Z0, Z0
+	VADDPS       Z9, Z1, Z1
 	ADDQ         R13, R12
-	VMOVUPS      (R12), Z4
-	VADDPS       Z4, Z1, Z1
+	VMOVUPS      (R12), Z8
+	VMOVUPS.Z    64(R12), K1, Z9
+	VADDPS       Z8, Z2, Z2
+	VADDPS       Z9, Z3, Z3
 	ADDQ         R13, R12
-	VMOVUPS      (R12), Z4
-	VADDPS       Z4, Z2, Z2
+	VMOVUPS      (R12), Z8
+	VMOVUPS.Z    64(R12), K1, Z9
+	VADDPS       Z8, Z4, Z4
+	VADDPS       Z9, Z5, Z5
 	ADDQ         R13, R12
-	VMOVUPS      (R12), Z4
-	VADDPS       Z4, Z3, Z3
+	VMOVUPS      (R12), Z8
+	VMOVUPS.Z    64(R12), K1, Z9
+	VADDPS       Z8, Z6, Z6
+	VADDPS       Z9, Z7, Z7
 
 skip187:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
 	JCS    skip188
-	VXORPS Z4, Z4, Z4
-	VMAXPS Z0, Z4, Z0
-	VMAXPS Z1, Z4, Z1
-	VMAXPS Z2, Z4, Z2
-	VMAXPS Z3, Z4, Z3
+	VXORPS Z8, Z8, Z8
+	VMAXPS Z0, Z8, Z0
+	VMAXPS Z1, Z8, Z1
+	VMAXPS Z2, Z8, Z2
+	VMAXPS Z3, Z8, Z3
+	VMAXPS Z4, Z8, Z4
+	VMAXPS Z5, Z8, Z5
+	VMAXPS Z6, Z8, Z6
+	VMAXPS Z7, Z8, Z7
 
 skip188:
 	MOVQ      gate_len+128(FP), R12
@@ -3757,25 +3959,41 @@ skip188:
 	MOVQ      cStride+168(FP), R13
 	SHLQ      $0x02, R13
 	ADDQ      R10, R12
-	VMOVUPS   (R12), Z4
+	VMOVUPS   (R12), Z8
+	VMOVUPS.Z 64(R12), K1, Z9
 	VXORPS    Z31, Z31, Z31
-	VCMPPS    $0x11, Z4, Z31, K2
+	VCMPPS    $0x11, Z8, Z31, K2
 	VMOVAPS.Z Z0, K2, Z0
-	ADDQ      R13, R12
-	VMOVUPS   (R12), Z4
 	VXORPS    Z31, Z31, Z31
-	VCMPPS    $0x11, Z4, Z31, K2
+	VCMPPS    $0x11, Z9, Z31, K2
 	VMOVAPS.Z Z1, K2, Z1
 	ADDQ      R13, R12
-	VMOVUPS   (R12), Z4
+	VMOVUPS   (R12), Z8
+	VMOVUPS.Z 64(R12), K1, Z9
 	VXORPS    Z31, Z31, Z31
-	VCMPPS    $0x11, Z4, Z31, K2
+	VCMPPS    $0x11, Z8, Z31, K2
 	VMOVAPS.Z Z2, K2, Z2
-	ADDQ      R13, R12
-	VMOVUPS   (R12), Z4
 	VXORPS    Z31, Z31, Z31
-	VCMPPS    $0x11, Z4, Z31, K2
+	VCMPPS    $0x11, Z9, Z31, K2
 	VMOVAPS.Z Z3, K2, Z3
+	ADDQ      R13, R12
+	VMOVUPS   (R12), Z8
+	VMOVUPS.Z 64(R12), K1, Z9
+	VXORPS    Z31, Z31, Z31
+	VCMPPS    $0x11, Z8, Z31, K2
+	VMOVAPS.Z Z4, K2, Z4
+	VXORPS    Z31, Z31, Z31
+	VCMPPS    $0x11, Z9, Z31, K2
+	VMOVAPS.Z Z5, K2, Z5
+	ADDQ      R13, R12
+	VMOVUPS   (R12), Z8
+	VMOVUPS.Z 64(R12), K1, Z9
+	VXORPS    Z31, Z31, Z31
+	VCMPPS    $0x11, Z8, Z31, K2
+	VMOVAPS.Z Z6, K2, Z6
+	VXORPS    Z31, Z31, Z31
+	VCMPPS    $0x11, Z9, Z31, K2
+	VMOVAPS.Z Z7, K2, Z7
 
 skip189:
 	MOVQ    c_base+0(FP), R12
@@ -3783,12 +4001,16 @@ skip189:
 	SHLQ    $0x02, R13
 	ADDQ    R10, R12
 	VMOVUPS Z0, (R12)
-	ADDQ    R13, R12
-	VMOVUPS Z1, (R12)
+	VMOVUPS Z1, K1, 64(R12)
 	ADDQ    R13, R12
 	VMOVUPS Z2, (R12)
+	VMOVUPS Z3, K1, 64(R12)
 	ADDQ    R13, R12
-	VMOVUPS Z3, (R12)
+	VMOVUPS Z4, (R12)
+	VMOVUPS Z5, K1, 64(R12)
+	ADDQ    R13, R12
+	VMOVUPS Z6, (R12)
+	VMOVUPS Z7, K1, 64(R12)
 	MOVQ    $+4, R12
 	IMULQ   AX, R12
 	ADDQ    R12, R9
@@ -3802,19 +4024,26 @@ skip189:
 
 lower180:
 test190:
-	CMPQ    R11, $+3
-	JCS     lower192
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	VXORPS  Z2, Z2, Z2
-	MOVQ    bias_len+80(FP), R12
-	CMPQ    R12, $+1
-	JCS     skip193
-	MOVQ    bias_base+72(FP), R12
-	VMOVUPS (R12)(R8*1), Z3
-	VMOVAPS Z3, Z0
-	VMOVAPS Z3, Z1
-	VMOVAPS Z3, Z2
+	CMPQ      R11, $+3
+	JCS       lower192
+	VXORPS    Z0, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VXORPS    Z2, Z2, Z2
+	VXORPS    Z3, Z3, Z3
+	VXORPS    Z4, Z4, Z4
+	VXORPS    Z5, Z5, Z5
+	MOVQ      bias_len+80(FP), R12
+	CMPQ      R12, $+1
+	JCS       skip193
+	MOVQ      bias_base+72(FP), R12
+	VMOVUPS   (R12)(R8*1), Z6
+	VMOVUPS.Z 64(R12)(R8*1), K1, Z7
+	VMOVAPS   Z6, Z0
+	VMOVAPS   Z7, Z1
+	VMOVAPS   Z6, Z2
+	VMOVAPS   Z7, Z3
+	VMOVAPS   Z6, Z4
+	VMOVAPS   Z7, Z5
 
 skip193:
 	MOVQ       depth+160(FP), R12
@@ -3828,10 +4057,13 @@ skip193:
 	SHLQ       $0x02, R13
 	ADDQ       R10, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 
 skip195:
 	MOVQ       addend_len+104(FP), R12
@@ -3842,10 +4074,13 @@ skip195:
 	SHLQ       $0x02, R13
 	ADDQ       R10, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 
 skip196:
 	MOVQ       gate_len+128(FP), R12
@@ -3856,10 +4091,13 @@ skip196:
 	SHLQ       $0x02, R13
 	ADDQ       R10, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 
 skip197:
 skip194:
@@ -3869,13 +4107,17 @@ skip194:
 	MOVQ depth+160(FP), R14
 
 repeat198:
-	VMOVUPS      (R13), Z3
-	VBROADCASTSS (R12), Z4
-	VFMADD231PS  Z4, Z3, Z0
-	VBROADCASTSS (R12)(AX*1), Z4
-	VFMADD231PS  Z4, Z3, Z1
-	VBROADCASTSS (R12)(AX*2), Z4
-	VFMADD231PS  Z4, Z3, Z2
+	VMOVUPS      (R13), Z6
+	VMOVUPS.Z    64(R13), K1, Z7
+	VBROADCASTSS (R12), Z8
+	VFMADD231PS  Z8, Z6, Z0
+	VFMADD231PS  Z8, Z7, Z1
+	VBROADCASTSS (R12)(AX*1), Z8
+	VFMADD231PS  Z8, Z6, Z2
+	VFMADD231PS  Z8, Z7, Z3
+	VBROADCASTSS (R12)(AX*2), Z8
+	VFMADD231PS  Z8, Z6, Z4
+	VFMADD231PS  Z8, Z7, Z5
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
@@ -3887,23 +4129,32 @@ repeat198:
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
 	ADDQ         R10, R12
-	VMOVUPS      (R12), Z3
-	VADDPS       Z3, Z0, Z0
+	VMOVUPS      (R12), Z6
+	VMOVUPS.Z    64(R12), K1, Z7
+	VADDPS       Z6, Z0, Z0
+	VADDPS       Z7, Z1, Z1
 	ADDQ         R13, R12
-	VMOVUPS      (R12), Z3
-	VADDPS       Z3, Z1, Z1
+	VMOVUPS      (R12), Z6
+	VMOVUPS.Z    64(R12), K1, Z7
+	VADDPS       Z6, Z2, Z2
+	VADDPS       Z7, Z3, Z3
 	ADDQ         R13, R12
-	VMOVUPS      (R12), Z3
-	VADDPS       Z3, Z2, Z2
+	VMOVUPS      (R12), Z6
+	VMOVUPS.Z    64(R12), K1, Z7
+	VADDPS       Z6, Z4, Z4
+	VADDPS       Z7, Z5, Z5
 
 skip199:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
 	JCS    skip200
-	VXORPS Z3, Z3, Z3
-	VMAXPS Z0, Z3, Z0
-	VMAXPS Z1, Z3, Z1
-	VMAXPS Z2, Z3, Z2
+	VXORPS Z6, Z6, Z6
+	VMAXPS Z0, Z6, Z0
+	VMAXPS Z1, Z6, Z1
+	VMAXPS Z2, Z6, Z2
+	VMAXPS Z3, Z6, Z3
+	VMAXPS Z4, Z6, Z4
+	VMAXPS Z5, Z6, Z5
 
 skip200:
 	MOVQ      gate_len+128(FP), R12
@@ -3913,20 +4164,32 @@ skip200:
 	MOVQ      cStride+168(FP), R13
 	SHLQ      $0x02, R13
 	ADDQ      R10, R12
-	VMOVUPS   (R12), Z3
+	VMOVUPS   (R12), Z6
+	VMOVUPS.Z 64(R12), K1, Z7
 	VXORPS    Z31, Z31, Z31
-	VCMPPS    $0x11, Z3, Z31, K2
+	VCMPPS    $0x11, Z6, Z31, K2
 	VMOVAPS.Z Z0, K2, Z0
-	ADDQ      R13, R12
-	VMOVUPS   (R12), Z3
 	VXORPS    Z31, Z31, Z31
-	VCMPPS    $0x11, Z3, Z31, K2
+	VCMPPS    $0x11, Z7, Z31, K2
 	VMOVAPS.Z Z1, K2, Z1
 	ADDQ      R13, R12
-	VMOVUPS   (R12), Z3
+	VMOVUPS   (R12), Z6
+	VMOVUPS.Z 64(R12), K1, Z7
 	VXORPS    Z31, Z31, Z31
-	VCMPPS    $0x11, Z3, Z31, K2
+	VCMPPS    $0x11, Z6, Z31, K2
 	VMOVAPS.Z Z2, K2, Z2
+	VXORPS    Z31, Z31, Z31
+	VCMPPS    $0x11, Z7, Z31, K2
+	VMOVAPS.Z Z3, K2, Z3
+	ADDQ      R13, R12
+	VMOVUPS   (R12), Z6
+	VMOVUPS.Z 64(R12), K1, Z7
+	VXORPS    Z31, Z31, Z31
+	VCMPPS    $0x11, Z6, Z31, K2
+	VMOVAPS.Z Z4, K2, Z4
+	VXORPS    Z31, Z31, Z31
+	VCMPPS    $0x11, Z7, Z31, K2
+	VMOVAPS.Z Z5, K2, Z5
 
 skip201:
 	MOVQ    c_base+0(FP), R12
@@ -3934,10 +4197,13 @@ skip201:
 	SHLQ    $0x02, R13
 	ADDQ    R10, R12
 	VMOVUPS Z0, (R12)
-	ADDQ    R13, R12
-	VMOVUPS Z1, (R12)
+	VMOVUPS Z1, K1, 64(R12)
 	ADDQ    R13, R12
 	VMOVUPS Z2, (R12)
+	VMOVUPS Z3, K1, 64(R12)
+	ADDQ    R13, R12
+	VMOVUPS Z4, (R12)
+	VMOVUPS Z5, K1, 64(R12)
 	MOVQ    $+3, R12
 	IMULQ   AX, R12
 	ADDQ    R12, R9
@@ -3951,17 +4217,22 @@ skip201:
 
 lower192:
 test202:
-	CMPQ    R11, $+2
-	JCS     lower204
-	VXORPS  Z0, Z0, Z0
-	VXORPS  Z1, Z1, Z1
-	MOVQ    bias_len+80(FP), R12
-	CMPQ    R12, $+1
-	JCS     skip205
-	MOVQ    bias_base+72(FP), R12
-	VMOVUPS (R12)(R8*1), Z2
-	VMOVAPS Z2, Z0
-	VMOVAPS Z2, Z1
+	CMPQ      R11, $+2
+	JCS       lower204
+	VXORPS    Z0, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VXORPS    Z2, Z2, Z2
+	VXORPS    Z3, Z3, Z3
+	MOVQ      bias_len+80(FP), R12
+	CMPQ      R12, $+1
+	JCS       skip205
+	MOVQ      bias_base+72(FP), R12
+	VMOVUPS   (R12)(R8*1), Z4
+	VMOVUPS.Z 64(R12)(R8*1), K1, Z5
+	VMOVAPS   Z4, Z0
+	VMOVAPS   Z5, Z1
+	VMOVAPS   Z4, Z2
+	VMOVAPS   Z5, Z3
 
 skip205:
 	MOVQ       depth+160(FP), R12
@@ -3975,8 +4246,10 @@ skip205:
 	SHLQ       $0x02, R13
 	ADDQ       R10, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 
 skip207:
 	MOVQ       addend_len+104(FP), R12
@@ -3987,8 +4260,10 @@ skip207:
 	SHLQ       $0x02, R13
 	ADDQ       R10, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 
 skip208:
 	MOVQ       gate_len+128(FP), R12
@@ -3999,8 +4274,10 @@ skip208:
 	SHLQ       $0x02, R13
 	ADDQ       R10, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 	ADDQ       R13, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 
 skip209:
 skip206:
@@ -4010,11 +4287,14 @@ skip206:
 	MOVQ depth+160(FP), R14
 
 repeat210:
-	VMOVUPS      (R13), Z2
-	VBROADCASTSS (R12), Z3
-	VFMADD231PS  Z3, Z2, Z0
-	VBROADCASTSS (R12)(AX*1), Z3
-	VFMADD231PS  Z3, Z2, Z1
+	VMOVUPS      (R13), Z4
+	VMOVUPS.Z    64(R13), K1, Z5
+	VBROADCASTSS (R12), Z6
+	VFMADD231PS  Z6, Z4, Z0
+	VFMADD231PS  Z6, Z5, Z1
+	VBROADCASTSS (R12)(AX*1), Z6
+	VFMADD231PS  Z6, Z4, Z2
+	VFMADD231PS  Z6, Z5, Z3
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
@@ -4026,19 +4306,25 @@ repeat210:
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
 	ADDQ         R10, R12
-	VMOVUPS      (R12), Z2
-	VADDPS       Z2, Z0, Z0
+	VMOVUPS      (R12), Z4
+	VMOVUPS.Z    64(R12), K1, Z5
+	VADDPS       Z4, Z0, Z0
+	VADDPS       Z5, Z1, Z1
 	ADDQ         R13, R12
-	VMOVUPS      (R12), Z2
-	VADDPS       Z2, Z1, Z1
+	VMOVUPS      (R12), Z4
+	VMOVUPS.Z    64(R12), K1, Z5
+	VADDPS       Z4, Z2, Z2
+	VADDPS       Z5, Z3, Z3
 
 skip211:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
 	JCS    skip212
-	VXORPS Z2, Z2, Z2
-	VMAXPS Z0, Z2, Z0
-	VMAXPS Z1, Z2, Z1
+	VXORPS Z4, Z4, Z4
+	VMAXPS Z0, Z4, Z0
+	VMAXPS Z1, Z4, Z1
+	VMAXPS Z2, Z4, Z2
+	VMAXPS Z3, Z4, Z3
 
 skip212:
 	MOVQ      gate_len+128(FP), R12
@@ -4048,15 +4334,23 @@ skip212:
 	MOVQ      cStride+168(FP), R13
 	SHLQ      $0x02, R13
 	ADDQ      R10, R12
-	VMOVUPS   (R12), Z2
+	VMOVUPS   (R12), Z4
+	VMOVUPS.Z 64(R12), K1, Z5
 	VXORPS    Z31, Z31, Z31
-	VCMPPS    $0x11, Z2, Z31, K2
+	VCMPPS    $0x11, Z4, Z31, K2
 	VMOVAPS.Z Z0, K2, Z0
-	ADDQ      R13, R12
-	VMOVUPS   (R12), Z2
 	VXORPS    Z31, Z31, Z31
-	VCMPPS    $0x11, Z2, Z31, K2
+	VCMPPS    $0x11, Z5, Z31, K2
 	VMOVAPS.Z Z1, K2, Z1
+	ADDQ      R13, R12
+	VMOVUPS   (R12), Z4
+	VMOVUPS.Z 64(R12), K1, Z5
+	VXORPS    Z31, Z31, Z31
+	VCMPPS    $0x11, Z4, Z31, K2
+	VMOVAPS.Z Z2, K2, Z2
+	VXORPS    Z31, Z31, Z31
+	VCMPPS    $0x11, Z5, Z31, K2
+	VMOVAPS.Z Z3, K2, Z3
 
 skip213:
 	MOVQ    c_base+0(FP), R12
@@ -4064,8 +4358,10 @@ skip213:
 	SHLQ    $0x02, R13
 	ADDQ    R10, R12
 	VMOVUPS Z0, (R12)
+	VMOVUPS Z1, K1, 64(R12)
 	ADDQ    R13, R12
-	VMOVUPS Z1, (R12)
+	VMOVUPS Z2, (R12)
+	VMOVUPS Z3, K1, 64(R12)
 	MOVQ    $+2, R12
 	IMULQ   AX, R12
 	ADDQ    R12, R9
@@ -4079,15 +4375,18 @@ skip213:
 
 lower204:
 test214:
-	CMPQ    R11, $+1
-	JCS     lower216
-	VXORPS  Z0, Z0, Z0
-	MOVQ    bias_len+80(FP), R12
-	CMPQ    R12, $+1
-	JCS     skip217
-	MOVQ    bias_base+72(FP), R12
-	VMOVUPS (R12)(R8*1), Z1
-	VMOVAPS Z1, Z0
+	CMPQ      R11, $+1
+	JCS       lower216
+	VXORPS    Z0, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	MOVQ      bias_len+80(FP), R12
+	CMPQ      R12, $+1
+	JCS       skip217
+	MOVQ      bias_base+72(FP), R12
+	VMOVUPS   (R12)(R8*1), Z2
+	VMOVUPS.Z 64(R12)(R8*1), K1, Z3
+	VMOVAPS   Z2, Z0
+	VMOVAPS   Z3, Z1
 
 skip217:
 	MOVQ       depth+160(FP), R12
@@ -4101,6 +4400,7 @@ skip217:
 	SHLQ       $0x02, R13
 	ADDQ       R10, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 
 skip219:
 	MOVQ       addend_len+104(FP), R12
@@ -4111,6 +4411,7 @@ skip219:
 	SHLQ       $0x02, R13
 	ADDQ       R10, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 
 skip220:
 	MOVQ       gate_len+128(FP), R12
@@ -4121,6 +4422,7 @@ skip220:
 	SHLQ       $0x02, R13
 	ADDQ       R10, R12
 	PREFETCHT0 (R12)
+	PREFETCHT0 64(R12)
 
 skip221:
 skip218:
@@ -4130,9 +4432,11 @@ skip218:
 	MOVQ depth+160(FP), R14
 
 repeat222:
-	VMOVUPS      (R13), Z1
-	VBROADCASTSS (R12), Z2
-	VFMADD231PS  Z2, Z1, Z0
+	VMOVUPS      (R13), Z2
+	VMOVUPS.Z    64(R13), K1, Z3
+	VBROADCASTSS (R12), Z4
+	VFMADD231PS  Z4, Z2, Z0
+	VFMADD231PS  Z4, Z3, Z1
 	ADDQ         BX, R12
 	ADDQ         CX, R13
 	DECQ         R14
@@ -4144,15 +4448,18 @@ repeat222:
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
 	ADDQ         R10, R12
-	VMOVUPS      (R12), Z1
-	VADDPS       Z1, Z0, Z0
+	VMOVUPS      (R12), Z2
+	VMOVUPS.Z    64(R12), K1, Z3
+	VADDPS       Z2, Z0, Z0
+	VADDPS       Z3, Z1, Z1
 
 skip223:
 	MOVQ   relu+200(FP), R12
 	CMPQ   R12, $+1
 	JCS    skip224
-	VXORPS Z1, Z1, Z1
-	VMAXPS Z0, Z1, Z0
+	VXORPS Z2, Z2, Z2
+	VMAXPS Z0, Z2, Z0
+	VMAXPS Z1, Z2, Z1
 
 skip224:
 	MOVQ      gate_len+128(FP), R12
@@ -4162,10 +4469,14 @@ skip224:
 	MOVQ      cStride+168(FP), R13
 	SHLQ      $0x02, R13
 	ADDQ      R10, R12
-	VMOVUPS   (R12), Z1
+	VMOVUPS   (R12), Z2
+	VMOVUPS.Z 64(R12), K1, Z3
 	VXORPS    Z31, Z31, Z31
-	VCMPPS    $0x11, Z1, Z31, K2
+	VCMPPS    $0x11, Z2, Z31, K2
 	VMOVAPS.Z Z0, K2, Z0
+	VXORPS    Z31, Z31, Z31
+	VCMPPS    $0x11, Z3, Z31, K2
+	VMOVAPS.Z Z1, K2, Z1
 
 skip225:
 	MOVQ    c_base+0(FP), R12
@@ -4173,6 +4484,7 @@ skip225:
 	SHLQ    $0x02, R13
 	ADDQ    R10, R12
 	VMOVUPS Z0, (R12)
+	VMOVUPS Z1, K1, 64(R12)
 	MOVQ    $+1, R12
 	IMULQ   AX, R12
 	ADDQ    R12, R9
@@ -4185,20 +4497,14 @@ skip225:
 	JMP     test214
 
 lower216:
-	ADDQ $+64, R8
-	ADDQ $-16, DI
-	CMPQ DI, $+16
-	JCC  step151
+	JMP swept1
 
-done152:
-	CMPQ  DI, $+1
-	JCS   skip226
-	MOVQ  $-1, R15
-	BZHIQ DI, R15, R15
-	KMOVW R15, K1
-	MOVQ  a_base+24(FP), R9
-	MOVQ  R8, R10
-	MOVQ  rows+144(FP), R11
+skip152:
+	CMPQ DI, $+16
+	JCS  skip226
+	MOVQ a_base+24(FP), R9
+	MOVQ R8, R10
+	MOVQ rows+144(FP), R11
 
 test228:
 	CMPQ R11, $+6
@@ -4207,23 +4513,23 @@ test228:
 	JCS  lower230
 
 tile229:
-	VXORPS    Z0, Z0, Z0
-	VXORPS    Z1, Z1, Z1
-	VXORPS    Z2, Z2, Z2
-	VXORPS    Z3, Z3, Z3
-	VXORPS    Z4, Z4, Z4
-	VXORPS    Z5, Z5, Z5
-	MOVQ      bias_len+80(FP), R12
-	CMPQ      R12, $+1
-	JCS       skip231
-	MOVQ      bias_base+72(FP), R12
-	VMOVUPS.Z (R12)(R8*1), K1, Z6
-	VMOVAPS   Z6, Z0
-	VMOVAPS   Z6, Z1
-	VMOVAPS   Z6, Z2
-	VMOVAPS   Z6, Z3
-	VMOVAPS   Z6, Z4
-	VMOVAPS   Z6, Z5
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	MOVQ    bias_len+80(FP), R12
+	CMPQ    R12, $+1
+	JCS     skip231
+	MOVQ    bias_base+72(FP), R12
+	VMOVUPS (R12)(R8*1), Z6
+	VMOVAPS Z6, Z0
+	VMOVAPS Z6, Z1
+	VMOVAPS Z6, Z2
+	VMOVAPS Z6, Z3
+	VMOVAPS Z6, Z4
+	VMOVAPS Z6, Z5
 
 skip231:
 	MOVQ       depth+160(FP), R12
@@ -4296,7 +4602,7 @@ skip232:
 	MOVQ depth+160(FP), R14
 
 repeat236:
-	VMOVUPS.Z    (R13), K1, Z6
+	VMOVUPS      (R13), Z6
 	VBROADCASTSS (R12), Z7
 	VFMADD231PS  Z7, Z6, Z0
 	VBROADCASTSS (R12)(AX*1), Z7
@@ -4320,22 +4626,22 @@ repeat236:
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
 	ADDQ         R10, R12
-	VMOVUPS.Z    (R12), K1, Z6
+	VMOVUPS      (R12), Z6
 	VADDPS       Z6, Z0, Z0
 	ADDQ         R13, R12
-	VMOVUPS.Z    (R12), K1, Z6
+	VMOVUPS      (R12), Z6
 	VADDPS       Z6, Z1, Z1
 	ADDQ         R13, R12
-	VMOVUPS.Z    (R12), K1, Z6
+	VMOVUPS      (R12), Z6
 	VADDPS       Z6, Z2, Z2
 	ADDQ         R13, R12
-	VMOVUPS.Z    (R12), K1, Z6
+	VMOVUPS      (R12), Z6
 	VADDPS       Z6, Z3, Z3
 	ADDQ         R13, R12
-	VMOVUPS.Z    (R12), K1, Z6
+	VMOVUPS      (R12), Z6
 	VADDPS       Z6, Z4, Z4
 	ADDQ         R13, R12
-	VMOVUPS.Z    (R12), K1, Z6
+	VMOVUPS      (R12), Z6
 	VADDPS       Z6, Z5, Z5
 
 skip237:
@@ -4358,32 +4664,32 @@ skip238:
 	MOVQ      cStride+168(FP), R13
 	SHLQ      $0x02, R13
 	ADDQ      R10, R12
-	VMOVUPS.Z (R12), K1, Z6
+	VMOVUPS   (R12), Z6
 	VXORPS    Z31, Z31, Z31
 	VCMPPS    $0x11, Z6, Z31, K2
 	VMOVAPS.Z Z0, K2, Z0
 	ADDQ      R13, R12
-	VMOVUPS.Z (R12), K1, Z6
+	VMOVUPS   (R12), Z6
 	VXORPS    Z31, Z31, Z31
 	VCMPPS    $0x11, Z6, Z31, K2
 	VMOVAPS.Z Z1, K2, Z1
 	ADDQ      R13, R12
-	VMOVUPS.Z (R12), K1, Z6
+	VMOVUPS   (R12), Z6
 	VXORPS    Z31, Z31, Z31
 	VCMPPS    $0x11, Z6, Z31, K2
 	VMOVAPS.Z Z2, K2, Z2
 	ADDQ      R13, R12
-	VMOVUPS.Z (R12), K1, Z6
+	VMOVUPS   (R12), Z6
 	VXORPS    Z31, Z31, Z31
 	VCMPPS    $0x11, Z6, Z31, K2
 	VMOVAPS.Z Z3, K2, Z3
 	ADDQ      R13, R12
-	VMOVUPS.Z (R12), K1, Z6
+	VMOVUPS   (R12), Z6
 	VXORPS    Z31, Z31, Z31
 	VCMPPS    $0x11, Z6, Z31, K2
 	VMOVAPS.Z Z4, K2, Z4
 	ADDQ      R13, R12
-	VMOVUPS.Z (R12), K1, Z6
+	VMOVUPS   (R12), Z6
 	VXORPS    Z31, Z31, Z31
 	VCMPPS    $0x11, Z6, Z31, K2
 	VMOVAPS.Z Z5, K2, Z5
@@ -4393,17 +4699,17 @@ skip239:
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
 	ADDQ    R10, R12
-	VMOVUPS Z0, K1, (R12)
+	VMOVUPS Z0, (R12)
 	ADDQ    R13, R12
-	VMOVUPS Z1, K1, (R12)
+	VMOVUPS Z1, (R12)
 	ADDQ    R13, R12
-	VMOVUPS Z2, K1, (R12)
+	VMOVUPS Z2, (R12)
 	ADDQ    R13, R12
-	VMOVUPS Z3, K1, (R12)
+	VMOVUPS Z3, (R12)
 	ADDQ    R13, R12
-	VMOVUPS Z4, K1, (R12)
+	VMOVUPS Z4, (R12)
 	ADDQ    R13, R12
-	VMOVUPS Z5, K1, (R12)
+	VMOVUPS Z5, (R12)
 	MOVQ    $+6, R12
 	IMULQ   AX, R12
 	ADDQ    R12, R9
@@ -4423,21 +4729,21 @@ test240:
 	JCS  lower242
 
 tile241:
-	VXORPS    Z0, Z0, Z0
-	VXORPS    Z1, Z1, Z1
-	VXORPS    Z2, Z2, Z2
-	VXORPS    Z3, Z3, Z3
-	VXORPS    Z4, Z4, Z4
-	MOVQ      bias_len+80(FP), R12
-	CMPQ      R12, $+1
-	JCS       skip243
-	MOVQ      bias_base+72(FP), R12
-	VMOVUPS.Z (R12)(R8*1), K1, Z5
-	VMOVAPS   Z5, Z0
-	VMOVAPS   Z5, Z1
-	VMOVAPS   Z5, Z2
-	VMOVAPS   Z5, Z3
-	VMOVAPS   Z5, Z4
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	MOVQ    bias_len+80(FP), R12
+	CMPQ    R12, $+1
+	JCS     skip243
+	MOVQ    bias_base+72(FP), R12
+	VMOVUPS (R12)(R8*1), Z5
+	VMOVAPS Z5, Z0
+	VMOVAPS Z5, Z1
+	VMOVAPS Z5, Z2
+	VMOVAPS Z5, Z3
+	VMOVAPS Z5, Z4
 
 skip243:
 	MOVQ       depth+160(FP), R12
@@ -4504,7 +4810,7 @@ skip244:
 	MOVQ depth+160(FP), R14
 
 repeat248:
-	VMOVUPS.Z    (R13), K1, Z5
+	VMOVUPS      (R13), Z5
 	VBROADCASTSS (R12), Z6
 	VFMADD231PS  Z6, Z5, Z0
 	VBROADCASTSS (R12)(AX*1), Z6
@@ -4526,19 +4832,19 @@ repeat248:
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
 	ADDQ         R10, R12
-	VMOVUPS.Z    (R12), K1, Z5
+	VMOVUPS      (R12), Z5
 	VADDPS       Z5, Z0, Z0
 	ADDQ         R13, R12
-	VMOVUPS.Z    (R12), K1, Z5
+	VMOVUPS      (R12), Z5
 	VADDPS       Z5, Z1, Z1
 	ADDQ         R13, R12
-	VMOVUPS.Z    (R12), K1, Z5
+	VMOVUPS      (R12), Z5
 	VADDPS       Z5, Z2, Z2
 	ADDQ         R13, R12
-	VMOVUPS.Z    (R12), K1, Z5
+	VMOVUPS      (R12), Z5
 	VADDPS       Z5, Z3, Z3
 	ADDQ         R13, R12
-	VMOVUPS.Z    (R12), K1, Z5
+	VMOVUPS      (R12), Z5
 	VADDPS       Z5, Z4, Z4
 
 skip249:
@@ -4560,27 +4866,27 @@ skip250:
 	MOVQ      cStride+168(FP), R13
 	SHLQ      $0x02, R13
 	ADDQ      R10, R12
-	VMOVUPS.Z (R12), K1, Z5
+	VMOVUPS   (R12), Z5
 	VXORPS    Z31, Z31, Z31
 	VCMPPS    $0x11, Z5, Z31, K2
 	VMOVAPS.Z Z0, K2, Z0
 	ADDQ      R13, R12
-	VMOVUPS.Z (R12), K1, Z5
+	VMOVUPS   (R12), Z5
 	VXORPS    Z31, Z31, Z31
 	VCMPPS    $0x11, Z5, Z31, K2
 	VMOVAPS.Z Z1, K2, Z1
 	ADDQ      R13, R12
-	VMOVUPS.Z (R12), K1, Z5
+	VMOVUPS   (R12), Z5
 	VXORPS    Z31, Z31, Z31
 	VCMPPS    $0x11, Z5, Z31, K2
 	VMOVAPS.Z Z2, K2, Z2
 	ADDQ      R13, R12
-	VMOVUPS.Z (R12), K1, Z5
+	VMOVUPS   (R12), Z5
 	VXORPS    Z31, Z31, Z31
 	VCMPPS    $0x11, Z5, Z31, K2
 	VMOVAPS.Z Z3, K2, Z3
 	ADDQ      R13, R12
-	VMOVUPS.Z (R12), K1, Z5
+	VMOVUPS   (R12), Z5
 	VXORPS    Z31, Z31, Z31
 	VCMPPS    $0x11, Z5, Z31, K2
 	VMOVAPS.Z Z4, K2, Z4
@@ -4590,15 +4896,15 @@ skip251:
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
 	ADDQ    R10, R12
-	VMOVUPS Z0, K1, (R12)
+	VMOVUPS Z0, (R12)
 	ADDQ    R13, R12
-	VMOVUPS Z1, K1, (R12)
+	VMOVUPS Z1, (R12)
 	ADDQ    R13, R12
-	VMOVUPS Z2, K1, (R12)
+	VMOVUPS Z2, (R12)
 	ADDQ    R13, R12
-	VMOVUPS Z3, K1, (R12)
+	VMOVUPS Z3, (R12)
 	ADDQ    R13, R12
-	VMOVUPS Z4, K1, (R12)
+	VMOVUPS Z4, (R12)
 	MOVQ    $+5, R12
 	IMULQ   AX, R12
 	ADDQ    R12, R9
@@ -4612,21 +4918,21 @@ skip251:
 
 lower242:
 test252:
-	CMPQ      R11, $+4
-	JCS       lower254
-	VXORPS    Z0, Z0, Z0
-	VXORPS    Z1, Z1, Z1
-	VXORPS    Z2, Z2, Z2
-	VXORPS    Z3, Z3, Z3
-	MOVQ      bias_len+80(FP), R12
-	CMPQ      R12, $+1
-	JCS       skip255
-	MOVQ      bias_base+72(FP), R12
-	VMOVUPS.Z (R12)(R8*1), K1, Z4
-	VMOVAPS   Z4, Z0
-	VMOVAPS   Z4, Z1
-	VMOVAPS   Z4, Z2
-	VMOVAPS   Z4, Z3
+	CMPQ    R11, $+4
+	JCS     lower254
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	MOVQ    bias_len+80(FP), R12
+	CMPQ    R12, $+1
+	JCS     skip255
+	MOVQ    bias_base+72(FP), R12
+	VMOVUPS (R12)(R8*1), Z4
+	VMOVAPS Z4, Z0
+	VMOVAPS Z4, Z1
+	VMOVAPS Z4, Z2
+	VMOVAPS Z4, Z3
 
 skip255:
 	MOVQ       depth+160(FP), R12
@@ -4687,7 +4993,7 @@ skip256:
 	MOVQ depth+160(FP), R14
 
 repeat260:
-	VMOVUPS.Z    (R13), K1, Z4
+	VMOVUPS      (R13), Z4
 	VBROADCASTSS (R12), Z5
 	VFMADD231PS  Z5, Z4, Z0
 	VBROADCASTSS (R12)(AX*1), Z5
@@ -4707,16 +5013,16 @@ repeat260:
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
 	ADDQ         R10, R12
-	VMOVUPS.Z    (R12), K1, Z4
+	VMOVUPS      (R12), Z4
 	VADDPS       Z4, Z0, Z0
 	ADDQ         R13, R12
-	VMOVUPS.Z    (R12), K1, Z4
+	VMOVUPS      (R12), Z4
 	VADDPS       Z4, Z1, Z1
 	ADDQ         R13, R12
-	VMOVUPS.Z    (R12), K1, Z4
+	VMOVUPS      (R12), Z4
 	VADDPS       Z4, Z2, Z2
 	ADDQ         R13, R12
-	VMOVUPS.Z    (R12), K1, Z4
+	VMOVUPS      (R12), Z4
 	VADDPS       Z4, Z3, Z3
 
 skip261:
@@ -4737,22 +5043,22 @@ skip262:
 	MOVQ      cStride+168(FP), R13
 	SHLQ      $0x02, R13
 	ADDQ      R10, R12
-	VMOVUPS.Z (R12), K1, Z4
+	VMOVUPS   (R12), Z4
 	VXORPS    Z31, Z31, Z31
 	VCMPPS    $0x11, Z4, Z31, K2
 	VMOVAPS.Z Z0, K2, Z0
 	ADDQ      R13, R12
-	VMOVUPS.Z (R12), K1, Z4
+	VMOVUPS   (R12), Z4
 	VXORPS    Z31, Z31, Z31
 	VCMPPS    $0x11, Z4, Z31, K2
 	VMOVAPS.Z Z1, K2, Z1
 	ADDQ      R13, R12
-	VMOVUPS.Z (R12), K1, Z4
+	VMOVUPS   (R12), Z4
 	VXORPS    Z31, Z31, Z31
 	VCMPPS    $0x11, Z4, Z31, K2
 	VMOVAPS.Z Z2, K2, Z2
 	ADDQ      R13, R12
-	VMOVUPS.Z (R12), K1, Z4
+	VMOVUPS   (R12), Z4
 	VXORPS    Z31, Z31, Z31
 	VCMPPS    $0x11, Z4, Z31, K2
 	VMOVAPS.Z Z3, K2, Z3
@@ -4762,13 +5068,13 @@ skip263:
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
 	ADDQ    R10, R12
-	VMOVUPS Z0, K1, (R12)
+	VMOVUPS Z0, (R12)
 	ADDQ    R13, R12
-	VMOVUPS Z1, K1, (R12)
+	VMOVUPS Z1, (R12)
 	ADDQ    R13, R12
-	VMOVUPS Z2, K1, (R12)
+	VMOVUPS Z2, (R12)
 	ADDQ    R13, R12
-	VMOVUPS Z3, K1, (R12)
+	VMOVUPS Z3, (R12)
 	MOVQ    $+4, R12
 	IMULQ   AX, R12
 	ADDQ    R12, R9
@@ -4782,19 +5088,19 @@ skip263:
 
 lower254:
 test264:
-	CMPQ      R11, $+3
-	JCS       lower266
-	VXORPS    Z0, Z0, Z0
-	VXORPS    Z1, Z1, Z1
-	VXORPS    Z2, Z2, Z2
-	MOVQ      bias_len+80(FP), R12
-	CMPQ      R12, $+1
-	JCS       skip267
-	MOVQ      bias_base+72(FP), R12
-	VMOVUPS.Z (R12)(R8*1), K1, Z3
-	VMOVAPS   Z3, Z0
-	VMOVAPS   Z3, Z1
-	VMOVAPS   Z3, Z2
+	CMPQ    R11, $+3
+	JCS     lower266
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	MOVQ    bias_len+80(FP), R12
+	CMPQ    R12, $+1
+	JCS     skip267
+	MOVQ    bias_base+72(FP), R12
+	VMOVUPS (R12)(R8*1), Z3
+	VMOVAPS Z3, Z0
+	VMOVAPS Z3, Z1
+	VMOVAPS Z3, Z2
 
 skip267:
 	MOVQ       depth+160(FP), R12
@@ -4849,7 +5155,7 @@ skip268:
 	MOVQ depth+160(FP), R14
 
 repeat272:
-	VMOVUPS.Z    (R13), K1, Z3
+	VMOVUPS      (R13), Z3
 	VBROADCASTSS (R12), Z4
 	VFMADD231PS  Z4, Z3, Z0
 	VBROADCASTSS (R12)(AX*1), Z4
@@ -4867,13 +5173,13 @@ repeat272:
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
 	ADDQ         R10, R12
-	VMOVUPS.Z    (R12), K1, Z3
+	VMOVUPS      (R12), Z3
 	VADDPS       Z3, Z0, Z0
 	ADDQ         R13, R12
-	VMOVUPS.Z    (R12), K1, Z3
+	VMOVUPS      (R12), Z3
 	VADDPS       Z3, Z1, Z1
 	ADDQ         R13, R12
-	VMOVUPS.Z    (R12), K1, Z3
+	VMOVUPS      (R12), Z3
 	VADDPS       Z3, Z2, Z2
 
 skip273:
@@ -4893,17 +5199,17 @@ skip274:
 	MOVQ      cStride+168(FP), R13
 	SHLQ      $0x02, R13
 	ADDQ      R10, R12
-	VMOVUPS.Z (R12), K1, Z3
+	VMOVUPS   (R12), Z3
 	VXORPS    Z31, Z31, Z31
 	VCMPPS    $0x11, Z3, Z31, K2
 	VMOVAPS.Z Z0, K2, Z0
 	ADDQ      R13, R12
-	VMOVUPS.Z (R12), K1, Z3
+	VMOVUPS   (R12), Z3
 	VXORPS    Z31, Z31, Z31
 	VCMPPS    $0x11, Z3, Z31, K2
 	VMOVAPS.Z Z1, K2, Z1
 	ADDQ      R13, R12
-	VMOVUPS.Z (R12), K1, Z3
+	VMOVUPS   (R12), Z3
 	VXORPS    Z31, Z31, Z31
 	VCMPPS    $0x11, Z3, Z31, K2
 	VMOVAPS.Z Z2, K2, Z2
@@ -4913,11 +5219,11 @@ skip275:
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
 	ADDQ    R10, R12
-	VMOVUPS Z0, K1, (R12)
+	VMOVUPS Z0, (R12)
 	ADDQ    R13, R12
-	VMOVUPS Z1, K1, (R12)
+	VMOVUPS Z1, (R12)
 	ADDQ    R13, R12
-	VMOVUPS Z2, K1, (R12)
+	VMOVUPS Z2, (R12)
 	MOVQ    $+3, R12
 	IMULQ   AX, R12
 	ADDQ    R12, R9
@@ -4931,17 +5237,17 @@ skip275:
 
 lower266:
 test276:
-	CMPQ      R11, $+2
-	JCS       lower278
-	VXORPS    Z0, Z0, Z0
-	VXORPS    Z1, Z1, Z1
-	MOVQ      bias_len+80(FP), R12
-	CMPQ      R12, $+1
-	JCS       skip279
-	MOVQ      bias_base+72(FP), R12
-	VMOVUPS.Z (R12)(R8*1), K1, Z2
-	VMOVAPS   Z2, Z0
-	VMOVAPS   Z2, Z1
+	CMPQ    R11, $+2
+	JCS     lower278
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	MOVQ    bias_len+80(FP), R12
+	CMPQ    R12, $+1
+	JCS     skip279
+	MOVQ    bias_base+72(FP), R12
+	VMOVUPS (R12)(R8*1), Z2
+	VMOVAPS Z2, Z0
+	VMOVAPS Z2, Z1
 
 skip279:
 	MOVQ       depth+160(FP), R12
@@ -4990,7 +5296,7 @@ skip280:
 	MOVQ depth+160(FP), R14
 
 repeat284:
-	VMOVUPS.Z    (R13), K1, Z2
+	VMOVUPS      (R13), Z2
 	VBROADCASTSS (R12), Z3
 	VFMADD231PS  Z3, Z2, Z0
 	VBROADCASTSS (R12)(AX*1), Z3
@@ -5006,10 +5312,10 @@ repeat284:
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
 	ADDQ         R10, R12
-	VMOVUPS.Z    (R12), K1, Z2
+	VMOVUPS      (R12), Z2
 	VADDPS       Z2, Z0, Z0
 	ADDQ         R13, R12
-	VMOVUPS.Z    (R12), K1, Z2
+	VMOVUPS      (R12), Z2
 	VADDPS       Z2, Z1, Z1
 
 skip285:
@@ -5028,12 +5334,12 @@ skip286:
 	MOVQ      cStride+168(FP), R13
 	SHLQ      $0x02, R13
 	ADDQ      R10, R12
-	VMOVUPS.Z (R12), K1, Z2
+	VMOVUPS   (R12), Z2
 	VXORPS    Z31, Z31, Z31
 	VCMPPS    $0x11, Z2, Z31, K2
 	VMOVAPS.Z Z0, K2, Z0
 	ADDQ      R13, R12
-	VMOVUPS.Z (R12), K1, Z2
+	VMOVUPS   (R12), Z2
 	VXORPS    Z31, Z31, Z31
 	VCMPPS    $0x11, Z2, Z31, K2
 	VMOVAPS.Z Z1, K2, Z1
@@ -5043,9 +5349,9 @@ skip287:
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
 	ADDQ    R10, R12
-	VMOVUPS Z0, K1, (R12)
+	VMOVUPS Z0, (R12)
 	ADDQ    R13, R12
-	VMOVUPS Z1, K1, (R12)
+	VMOVUPS Z1, (R12)
 	MOVQ    $+2, R12
 	IMULQ   AX, R12
 	ADDQ    R12, R9
@@ -5059,15 +5365,15 @@ skip287:
 
 lower278:
 test288:
-	CMPQ      R11, $+1
-	JCS       lower290
-	VXORPS    Z0, Z0, Z0
-	MOVQ      bias_len+80(FP), R12
-	CMPQ      R12, $+1
-	JCS       skip291
-	MOVQ      bias_base+72(FP), R12
-	VMOVUPS.Z (R12)(R8*1), K1, Z1
-	VMOVAPS   Z1, Z0
+	CMPQ    R11, $+1
+	JCS     lower290
+	VXORPS  Z0, Z0, Z0
+	MOVQ    bias_len+80(FP), R12
+	CMPQ    R12, $+1
+	JCS     skip291
+	MOVQ    bias_base+72(FP), R12
+	VMOVUPS (R12)(R8*1), Z1
+	VMOVAPS Z1, Z0
 
 skip291:
 	MOVQ       depth+160(FP), R12
@@ -5110,7 +5416,7 @@ skip292:
 	MOVQ depth+160(FP), R14
 
 repeat296:
-	VMOVUPS.Z    (R13), K1, Z1
+	VMOVUPS      (R13), Z1
 	VBROADCASTSS (R12), Z2
 	VFMADD231PS  Z2, Z1, Z0
 	ADDQ         BX, R12
@@ -5124,7 +5430,7 @@ repeat296:
 	MOVQ         cStride+168(FP), R13
 	SHLQ         $0x02, R13
 	ADDQ         R10, R12
-	VMOVUPS.Z    (R12), K1, Z1
+	VMOVUPS      (R12), Z1
 	VADDPS       Z1, Z0, Z0
 
 skip297:
@@ -5142,12 +5448,989 @@ skip298:
 	MOVQ      cStride+168(FP), R13
 	SHLQ      $0x02, R13
 	ADDQ      R10, R12
-	VMOVUPS.Z (R12), K1, Z1
+	VMOVUPS   (R12), Z1
 	VXORPS    Z31, Z31, Z31
 	VCMPPS    $0x11, Z1, Z31, K2
 	VMOVAPS.Z Z0, K2, Z0
 
 skip299:
+	MOVQ    c_base+0(FP), R12
+	MOVQ    cStride+168(FP), R13
+	SHLQ    $0x02, R13
+	ADDQ    R10, R12
+	VMOVUPS Z0, (R12)
+	MOVQ    $+1, R12
+	IMULQ   AX, R12
+	ADDQ    R12, R9
+	MOVQ    $+1, R12
+	MOVQ    cStride+168(FP), R13
+	SHLQ    $0x02, R13
+	IMULQ   R13, R12
+	ADDQ    R12, R10
+	ADDQ    $-1, R11
+	JMP     test288
+
+lower290:
+	JMP swept1
+
+skip226:
+	CMPQ  DI, $+1
+	JCS   skip300
+	MOVQ  $-1, R15
+	BZHIQ DI, R15, R15
+	KMOVW R15, K1
+	MOVQ  a_base+24(FP), R9
+	MOVQ  R8, R10
+	MOVQ  rows+144(FP), R11
+
+test302:
+	CMPQ R11, $+6
+	JEQ  tile303
+	CMPQ R11, $+10
+	JCS  lower304
+
+tile303:
+	VXORPS    Z0, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VXORPS    Z2, Z2, Z2
+	VXORPS    Z3, Z3, Z3
+	VXORPS    Z4, Z4, Z4
+	VXORPS    Z5, Z5, Z5
+	MOVQ      bias_len+80(FP), R12
+	CMPQ      R12, $+1
+	JCS       skip305
+	MOVQ      bias_base+72(FP), R12
+	VMOVUPS.Z (R12)(R8*1), K1, Z6
+	VMOVAPS   Z6, Z0
+	VMOVAPS   Z6, Z1
+	VMOVAPS   Z6, Z2
+	VMOVAPS   Z6, Z3
+	VMOVAPS   Z6, Z4
+	VMOVAPS   Z6, Z5
+
+skip305:
+	MOVQ       depth+160(FP), R12
+	CMPQ       R12, $+48
+	JCS        skip306
+	MOVQ       c_len+8(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip307
+	MOVQ       c_base+0(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+
+skip307:
+	MOVQ       addend_len+104(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip308
+	MOVQ       addend_base+96(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+
+skip308:
+	MOVQ       gate_len+128(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip309
+	MOVQ       gate_base+120(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+
+skip309:
+skip306:
+	MOVQ R9, R12
+	MOVQ b_base+48(FP), R13
+	ADDQ R8, R13
+	MOVQ depth+160(FP), R14
+
+repeat310:
+	VMOVUPS.Z    (R13), K1, Z6
+	VBROADCASTSS (R12), Z7
+	VFMADD231PS  Z7, Z6, Z0
+	VBROADCASTSS (R12)(AX*1), Z7
+	VFMADD231PS  Z7, Z6, Z1
+	VBROADCASTSS (R12)(AX*2), Z7
+	VFMADD231PS  Z7, Z6, Z2
+	VBROADCASTSS (R12)(DX*1), Z7
+	VFMADD231PS  Z7, Z6, Z3
+	VBROADCASTSS (R12)(AX*4), Z7
+	VFMADD231PS  Z7, Z6, Z4
+	VBROADCASTSS (R12)(SI*1), Z7
+	VFMADD231PS  Z7, Z6, Z5
+	ADDQ         BX, R12
+	ADDQ         CX, R13
+	DECQ         R14
+	JNE          repeat310
+	MOVQ         addend_len+104(FP), R12
+	CMPQ         R12, $+1
+	JCS          skip311
+	MOVQ         addend_base+96(FP), R12
+	MOVQ         cStride+168(FP), R13
+	SHLQ         $0x02, R13
+	ADDQ         R10, R12
+	VMOVUPS.Z    (R12), K1, Z6
+	VADDPS       Z6, Z0, Z0
+	ADDQ         R13, R12
+	VMOVUPS.Z    (R12), K1, Z6
+	VADDPS       Z6, Z1, Z1
+	ADDQ         R13, R12
+	VMOVUPS.Z    (R12), K1, Z6
+	VADDPS       Z6, Z2, Z2
+	ADDQ         R13, R12
+	VMOVUPS.Z    (R12), K1, Z6
+	VADDPS       Z6, Z3, Z3
+	ADDQ         R13, R12
+	VMOVUPS.Z    (R12), K1, Z6
+	VADDPS       Z6, Z4, Z4
+	ADDQ         R13, R12
+	VMOVUPS.Z    (R12), K1, Z6
+	VADDPS       Z6, Z5, Z5
+
+skip311:
+	MOVQ   relu+200(FP), R12
+	CMPQ   R12, $+1
+	JCS    skip312
+	VXORPS Z6, Z6, Z6
+	VMAXPS Z0, Z6, Z0
+	VMAXPS Z1, Z6, Z1
+	VMAXPS Z2, Z6, Z2
+	VMAXPS Z3, Z6, Z3
+	VMAXPS Z4, Z6, Z4
+	VMAXPS Z5, Z6, Z5
+
+skip312:
+	MOVQ      gate_len+128(FP), R12
+	CMPQ      R12, $+1
+	JCS       skip313
+	MOVQ      gate_base+120(FP), R12
+	MOVQ      cStride+168(FP), R13
+	SHLQ      $0x02, R13
+	ADDQ      R10, R12
+	VMOVUPS.Z (R12), K1, Z6
+	VXORPS    Z31, Z31, Z31
+	VCMPPS    $0x11, Z6, Z31, K2
+	VMOVAPS.Z Z0, K2, Z0
+	ADDQ      R13, R12
+	VMOVUPS.Z (R12), K1, Z6
+	VXORPS    Z31, Z31, Z31
+	VCMPPS    $0x11, Z6, Z31, K2
+	VMOVAPS.Z Z1, K2, Z1
+	ADDQ      R13, R12
+	VMOVUPS.Z (R12), K1, Z6
+	VXORPS    Z31, Z31, Z31
+	VCMPPS    $0x11, Z6, Z31, K2
+	VMOVAPS.Z Z2, K2, Z2
+	ADDQ      R13, R12
+	VMOVUPS.Z (R12), K1, Z6
+	VXORPS    Z31, Z31, Z31
+	VCMPPS    $0x11, Z6, Z31, K2
+	VMOVAPS.Z Z3, K2, Z3
+	ADDQ      R13, R12
+	VMOVUPS.Z (R12), K1, Z6
+	VXORPS    Z31, Z31, Z31
+	VCMPPS    $0x11, Z6, Z31, K2
+	VMOVAPS.Z Z4, K2, Z4
+	ADDQ      R13, R12
+	VMOVUPS.Z (R12), K1, Z6
+	VXORPS    Z31, Z31, Z31
+	VCMPPS    $0x11, Z6, Z31, K2
+	VMOVAPS.Z Z5, K2, Z5
+
+skip313:
+	MOVQ    c_base+0(FP), R12
+	MOVQ    cStride+168(FP), R13
+	SHLQ    $0x02, R13
+	ADDQ    R10, R12
+	VMOVUPS Z0, K1, (R12)
+	ADDQ    R13, R12
+	VMOVUPS Z1, K1, (R12)
+	ADDQ    R13, R12
+	VMOVUPS Z2, K1, (R12)
+	ADDQ    R13, R12
+	VMOVUPS Z3, K1, (R12)
+	ADDQ    R13, R12
+	VMOVUPS Z4, K1, (R12)
+	ADDQ    R13, R12
+	VMOVUPS Z5, K1, (R12)
+	MOVQ    $+6, R12
+	IMULQ   AX, R12
+	ADDQ    R12, R9
+	MOVQ    $+6, R12
+	MOVQ    cStride+168(FP), R13
+	SHLQ    $0x02, R13
+	IMULQ   R13, R12
+	ADDQ    R12, R10
+	ADDQ    $-6, R11
+	JMP     test302
+
+lower304:
+test314:
+	CMPQ R11, $+5
+	JEQ  tile315
+	CMPQ R11, $+9
+	JCS  lower316
+
+tile315:
+	VXORPS    Z0, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VXORPS    Z2, Z2, Z2
+	VXORPS    Z3, Z3, Z3
+	VXORPS    Z4, Z4, Z4
+	MOVQ      bias_len+80(FP), R12
+	CMPQ      R12, $+1
+	JCS       skip317
+	MOVQ      bias_base+72(FP), R12
+	VMOVUPS.Z (R12)(R8*1), K1, Z5
+	VMOVAPS   Z5, Z0
+	VMOVAPS   Z5, Z1
+	VMOVAPS   Z5, Z2
+	VMOVAPS   Z5, Z3
+	VMOVAPS   Z5, Z4
+
+skip317:
+	MOVQ       depth+160(FP), R12
+	CMPQ       R12, $+48
+	JCS        skip318
+	MOVQ       c_len+8(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip319
+	MOVQ       c_base+0(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+
+skip319:
+	MOVQ       addend_len+104(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip320
+	MOVQ       addend_base+96(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+
+skip320:
+	MOVQ       gate_len+128(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip321
+	MOVQ       gate_base+120(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+
+skip321:
+skip318:
+	MOVQ R9, R12
+	MOVQ b_base+48(FP), R13
+	ADDQ R8, R13
+	MOVQ depth+160(FP), R14
+
+repeat322:
+	VMOVUPS.Z    (R13), K1, Z5
+	VBROADCASTSS (R12), Z6
+	VFMADD231PS  Z6, Z5, Z0
+	VBROADCASTSS (R12)(AX*1), Z6
+	VFMADD231PS  Z6, Z5, Z1
+	VBROADCASTSS (R12)(AX*2), Z6
+	VFMADD231PS  Z6, Z5, Z2
+	VBROADCASTSS (R12)(DX*1), Z6
+	VFMADD231PS  Z6, Z5, Z3
+	VBROADCASTSS (R12)(AX*4), Z6
+	VFMADD231PS  Z6, Z5, Z4
+	ADDQ         BX, R12
+	ADDQ         CX, R13
+	DECQ         R14
+	JNE          repeat322
+	MOVQ         addend_len+104(FP), R12
+	CMPQ         R12, $+1
+	JCS          skip323
+	MOVQ         addend_base+96(FP), R12
+	MOVQ         cStride+168(FP), R13
+	SHLQ         $0x02, R13
+	ADDQ         R10, R12
+	VMOVUPS.Z    (R12), K1, Z5
+	VADDPS       Z5, Z0, Z0
+	ADDQ         R13, R12
+	VMOVUPS.Z    (R12), K1, Z5
+	VADDPS       Z5, Z1, Z1
+	ADDQ         R13, R12
+	VMOVUPS.Z    (R12), K1, Z5
+	VADDPS       Z5, Z2, Z2
+	ADDQ         R13, R12
+	VMOVUPS.Z    (R12), K1, Z5
+	VADDPS       Z5, Z3, Z3
+	ADDQ         R13, R12
+	VMOVUPS.Z    (R12), K1, Z5
+	VADDPS       Z5, Z4, Z4
+
+skip323:
+	MOVQ   relu+200(FP), R12
+	CMPQ   R12, $+1
+	JCS    skip324
+	VXORPS Z5, Z5, Z5
+	VMAXPS Z0, Z5, Z0
+	VMAXPS Z1, Z5, Z1
+	VMAXPS Z2, Z5, Z2
+	VMAXPS Z3, Z5, Z3
+	VMAXPS Z4, Z5, Z4
+
+skip324:
+	MOVQ      gate_len+128(FP), R12
+	CMPQ      R12, $+1
+	JCS       skip325
+	MOVQ      gate_base+120(FP), R12
+	MOVQ      cStride+168(FP), R13
+	SHLQ      $0x02, R13
+	ADDQ      R10, R12
+	VMOVUPS.Z (R12), K1, Z5
+	VXORPS    Z31, Z31, Z31
+	VCMPPS    $0x11, Z5, Z31, K2
+	VMOVAPS.Z Z0, K2, Z0
+	ADDQ      R13, R12
+	VMOVUPS.Z (R12), K1, Z5
+	VXORPS    Z31, Z31, Z31
+	VCMPPS    $0x11, Z5, Z31, K2
+	VMOVAPS.Z Z1, K2, Z1
+	ADDQ      R13, R12
+	VMOVUPS.Z (R12), K1, Z5
+	VXORPS    Z31, Z31, Z31
+	VCMPPS    $0x11, Z5, Z31, K2
+	VMOVAPS.Z Z2, K2, Z2
+	ADDQ      R13, R12
+	VMOVUPS.Z (R12), K1, Z5
+	VXORPS    Z31, Z31, Z31
+	VCMPPS    $0x11, Z5, Z31, K2
+	VMOVAPS.Z Z3, K2, Z3
+	ADDQ      R13, R12
+	VMOVUPS.Z (R12), K1, Z5
+	VXORPS    Z31, Z31, Z31
+	VCMPPS    $0x11, Z5, Z31, K2
+	VMOVAPS.Z Z4, K2, Z4
+
+skip325:
+	MOVQ    c_base+0(FP), R12
+	MOVQ    cStride+168(FP), R13
+	SHLQ    $0x02, R13
+	ADDQ    R10, R12
+	VMOVUPS Z0, K1, (R12)
+	ADDQ    R13, R12
+	VMOVUPS Z1, K1, (R12)
+	ADDQ    R13, R12
+	VMOVUPS Z2, K1, (R12)
+	ADDQ    R13, R12
+	VMOVUPS Z3, K1, (R12)
+	ADDQ    R13, R12
+	VMOVUPS Z4, K1, (R12)
+	MOVQ    $+5, R12
+	IMULQ   AX, R12
+	ADDQ    R12, R9
+	MOVQ    $+5, R12
+	MOVQ    cStride+168(FP), R13
+	SHLQ    $0x02, R13
+	IMULQ   R13, R12
+	ADDQ    R12, R10
+	ADDQ    $-5, R11
+	JMP     test314
+
+lower316:
+test326:
+	CMPQ      R11, $+4
+	JCS       lower328
+	VXORPS    Z0, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VXORPS    Z2, Z2, Z2
+	VXORPS    Z3, Z3, Z3
+	MOVQ      bias_len+80(FP), R12
+	CMPQ      R12, $+1
+	JCS       skip329
+	MOVQ      bias_base+72(FP), R12
+	VMOVUPS.Z (R12)(R8*1), K1, Z4
+	VMOVAPS   Z4, Z0
+	VMOVAPS   Z4, Z1
+	VMOVAPS   Z4, Z2
+	VMOVAPS   Z4, Z3
+
+skip329:
+	MOVQ       depth+160(FP), R12
+	CMPQ       R12, $+48
+	JCS        skip330
+	MOVQ       c_len+8(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip331
+	MOVQ       c_base+0(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+
+skip331:
+	MOVQ       addend_len+104(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip332
+	MOVQ       addend_base+96(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+
+skip332:
+	MOVQ       gate_len+128(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip333
+	MOVQ       gate_base+120(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+
+skip333:
+skip330:
+	MOVQ R9, R12
+	MOVQ b_base+48(FP), R13
+	ADDQ R8, R13
+	MOVQ depth+160(FP), R14
+
+repeat334:
+	VMOVUPS.Z    (R13), K1, Z4
+	VBROADCASTSS (R12), Z5
+	VFMADD231PS  Z5, Z4, Z0
+	VBROADCASTSS (R12)(AX*1), Z5
+	VFMADD231PS  Z5, Z4, Z1
+	VBROADCASTSS (R12)(AX*2), Z5
+	VFMADD231PS  Z5, Z4, Z2
+	VBROADCASTSS (R12)(DX*1), Z5
+	VFMADD231PS  Z5, Z4, Z3
+	ADDQ         BX, R12
+	ADDQ         CX, R13
+	DECQ         R14
+	JNE          repeat334
+	MOVQ         addend_len+104(FP), R12
+	CMPQ         R12, $+1
+	JCS          skip335
+	MOVQ         addend_base+96(FP), R12
+	MOVQ         cStride+168(FP), R13
+	SHLQ         $0x02, R13
+	ADDQ         R10, R12
+	VMOVUPS.Z    (R12), K1, Z4
+	VADDPS       Z4, Z0, Z0
+	ADDQ         R13, R12
+	VMOVUPS.Z    (R12), K1, Z4
+	VADDPS       Z4, Z1, Z1
+	ADDQ         R13, R12
+	VMOVUPS.Z    (R12), K1, Z4
+	VADDPS       Z4, Z2, Z2
+	ADDQ         R13, R12
+	VMOVUPS.Z    (R12), K1, Z4
+	VADDPS       Z4, Z3, Z3
+
+skip335:
+	MOVQ   relu+200(FP), R12
+	CMPQ   R12, $+1
+	JCS    skip336
+	VXORPS Z4, Z4, Z4
+	VMAXPS Z0, Z4, Z0
+	VMAXPS Z1, Z4, Z1
+	VMAXPS Z2, Z4, Z2
+	VMAXPS Z3, Z4, Z3
+
+skip336:
+	MOVQ      gate_len+128(FP), R12
+	CMPQ      R12, $+1
+	JCS       skip337
+	MOVQ      gate_base+120(FP), R12
+	MOVQ      cStride+168(FP), R13
+	SHLQ      $0x02, R13
+	ADDQ      R10, R12
+	VMOVUPS.Z (R12), K1, Z4
+	VXORPS    Z31, Z31, Z31
+	VCMPPS    $0x11, Z4, Z31, K2
+	VMOVAPS.Z Z0, K2, Z0
+	ADDQ      R13, R12
+	VMOVUPS.Z (R12), K1, Z4
+	VXORPS    Z31, Z31, Z31
+	VCMPPS    $0x11, Z4, Z31, K2
+	VMOVAPS.Z Z1, K2, Z1
+	ADDQ      R13, R12
+	VMOVUPS.Z (R12), K1, Z4
+	VXORPS    Z31, Z31, Z31
+	VCMPPS    $0x11, Z4, Z31, K2
+	VMOVAPS.Z Z2, K2, Z2
+	ADDQ      R13, R12
+	VMOVUPS.Z (R12), K1, Z4
+	VXORPS    Z31, Z31, Z31
+	VCMPPS    $0x11, Z4, Z31, K2
+	VMOVAPS.Z Z3, K2, Z3
+
+skip337:
+	MOVQ    c_base+0(FP), R12
+	MOVQ    cStride+168(FP), R13
+	SHLQ    $0x02, R13
+	ADDQ    R10, R12
+	VMOVUPS Z0, K1, (R12)
+	ADDQ    R13, R12
+	VMOVUPS Z1, K1, (R12)
+	ADDQ    R13, R12
+	VMOVUPS Z2, K1, (R12)
+	ADDQ    R13, R12
+	VMOVUPS Z3, K1, (R12)
+	MOVQ    $+4, R12
+	IMULQ   AX, R12
+	ADDQ    R12, R9
+	MOVQ    $+4, R12
+	MOVQ    cStride+168(FP), R13
+	SHLQ    $0x02, R13
+	IMULQ   R13, R12
+	ADDQ    R12, R10
+	ADDQ    $-4, R11
+	JMP     test326
+
+lower328:
+test338:
+	CMPQ      R11, $+3
+	JCS       lower340
+	VXORPS    Z0, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VXORPS    Z2, Z2, Z2
+	MOVQ      bias_len+80(FP), R12
+	CMPQ      R12, $+1
+	JCS       skip341
+	MOVQ      bias_base+72(FP), R12
+	VMOVUPS.Z (R12)(R8*1), K1, Z3
+	VMOVAPS   Z3, Z0
+	VMOVAPS   Z3, Z1
+	VMOVAPS   Z3, Z2
+
+skip341:
+	MOVQ       depth+160(FP), R12
+	CMPQ       R12, $+48
+	JCS        skip342
+	MOVQ       c_len+8(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip343
+	MOVQ       c_base+0(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+
+skip343:
+	MOVQ       addend_len+104(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip344
+	MOVQ       addend_base+96(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+
+skip344:
+	MOVQ       gate_len+128(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip345
+	MOVQ       gate_base+120(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+
+skip345:
+skip342:
+	MOVQ R9, R12
+	MOVQ b_base+48(FP), R13
+	ADDQ R8, R13
+	MOVQ depth+160(FP), R14
+
+repeat346:
+	VMOVUPS.Z    (R13), K1, Z3
+	VBROADCASTSS (R12), Z4
+	VFMADD231PS  Z4, Z3, Z0
+	VBROADCASTSS (R12)(AX*1), Z4
+	VFMADD231PS  Z4, Z3, Z1
+	VBROADCASTSS (R12)(AX*2), Z4
+	VFMADD231PS  Z4, Z3, Z2
+	ADDQ         BX, R12
+	ADDQ         CX, R13
+	DECQ         R14
+	JNE          repeat346
+	MOVQ         addend_len+104(FP), R12
+	CMPQ         R12, $+1
+	JCS          skip347
+	MOVQ         addend_base+96(FP), R12
+	MOVQ         cStride+168(FP), R13
+	SHLQ         $0x02, R13
+	ADDQ         R10, R12
+	VMOVUPS.Z    (R12), K1, Z3
+	VADDPS       Z3, Z0, Z0
+	ADDQ         R13, R12
+	VMOVUPS.Z    (R12), K1, Z3
+	VADDPS       Z3, Z1, Z1
+	ADDQ         R13, R12
+	VMOVUPS.Z    (R12), K1, Z3
+	VADDPS       Z3, Z2, Z2
+
+skip347:
+	MOVQ   relu+200(FP), R12
+	CMPQ   R12, $+1
+	JCS    skip348
+	VXORPS Z3, Z3, Z3
+	VMAXPS Z0, Z3, Z0
+	VMAXPS Z1, Z3, Z1
+	VMAXPS Z2, Z3, Z2
+
+skip348:
+	MOVQ      gate_len+128(FP), R12
+	CMPQ      R12, $+1
+	JCS       skip349
+	MOVQ      gate_base+120(FP), R12
+	MOVQ      cStride+168(FP), R13
+	SHLQ      $0x02, R13
+	ADDQ      R10, R12
+	VMOVUPS.Z (R12), K1, Z3
+	VXORPS    Z31, Z31, Z31
+	VCMPPS    $0x11, Z3, Z31, K2
+	VMOVAPS.Z Z0, K2, Z0
+	ADDQ      R13, R12
+	VMOVUPS.Z (R12), K1, Z3
+	VXORPS    Z31, Z31, Z31
+	VCMPPS    $0x11, Z3, Z31, K2
+	VMOVAPS.Z Z1, K2, Z1
+	ADDQ      R13, R12
+	VMOVUPS.Z (R12), K1, Z3
+	VXORPS    Z31, Z31, Z31
+	VCMPPS    $0x11, Z3, Z31, K2
+	VMOVAPS.Z Z2, K2, Z2
+
+skip349:
+	MOVQ    c_base+0(FP), R12
+	MOVQ    cStride+168(FP), R13
+	SHLQ    $0x02, R13
+	ADDQ    R10, R12
+	VMOVUPS Z0, K1, (R12)
+	ADDQ    R13, R12
+	VMOVUPS Z1, K1, (R12)
+	ADDQ    R13, R12
+	VMOVUPS Z2, K1, (R12)
+	MOVQ    $+3, R12
+	IMULQ   AX, R12
+	ADDQ    R12, R9
+	MOVQ    $+3, R12
+	MOVQ    cStride+168(FP), R13
+	SHLQ    $0x02, R13
+	IMULQ   R13, R12
+	ADDQ    R12, R10
+	ADDQ    $-3, R11
+	JMP     test338
+
+lower340:
+test350:
+	CMPQ      R11, $+2
+	JCS       lower352
+	VXORPS    Z0, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	MOVQ      bias_len+80(FP), R12
+	CMPQ      R12, $+1
+	JCS       skip353
+	MOVQ      bias_base+72(FP), R12
+	VMOVUPS.Z (R12)(R8*1), K1, Z2
+	VMOVAPS   Z2, Z0
+	VMOVAPS   Z2, Z1
+
+skip353:
+	MOVQ       depth+160(FP), R12
+	CMPQ       R12, $+48
+	JCS        skip354
+	MOVQ       c_len+8(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip355
+	MOVQ       c_base+0(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+
+skip355:
+	MOVQ       addend_len+104(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip356
+	MOVQ       addend_base+96(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+
+skip356:
+	MOVQ       gate_len+128(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip357
+	MOVQ       gate_base+120(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	PREFETCHT0 (R12)
+	ADDQ       R13, R12
+	PREFETCHT0 (R12)
+
+skip357:
+skip354:
+	MOVQ R9, R12
+	MOVQ b_base+48(FP), R13
+	ADDQ R8, R13
+	MOVQ depth+160(FP), R14
+
+repeat358:
+	VMOVUPS.Z    (R13), K1, Z2
+	VBROADCASTSS (R12), Z3
+	VFMADD231PS  Z3, Z2, Z0
+	VBROADCASTSS (R12)(AX*1), Z3
+	VFMADD231PS  Z3, Z2, Z1
+	ADDQ         BX, R12
+	ADDQ         CX, R13
+	DECQ         R14
+	JNE          repeat358
+	MOVQ         addend_len+104(FP), R12
+	CMPQ         R12, $+1
+	JCS          skip359
+	MOVQ         addend_base+96(FP), R12
+	MOVQ         cStride+168(FP), R13
+	SHLQ         $0x02, R13
+	ADDQ         R10, R12
+	VMOVUPS.Z    (R12), K1, Z2
+	VADDPS       Z2, Z0, Z0
+	ADDQ         R13, R12
+	VMOVUPS.Z    (R12), K1, Z2
+	VADDPS       Z2, Z1, Z1
+
+skip359:
+	MOVQ   relu+200(FP), R12
+	CMPQ   R12, $+1
+	JCS    skip360
+	VXORPS Z2, Z2, Z2
+	VMAXPS Z0, Z2, Z0
+	VMAXPS Z1, Z2, Z1
+
+skip360:
+	MOVQ      gate_len+128(FP), R12
+	CMPQ      R12, $+1
+	JCS       skip361
+	MOVQ      gate_base+120(FP), R12
+	MOVQ      cStride+168(FP), R13
+	SHLQ      $0x02, R13
+	ADDQ      R10, R12
+	VMOVUPS.Z (R12), K1, Z2
+	VXORPS    Z31, Z31, Z31
+	VCMPPS    $0x11, Z2, Z31, K2
+	VMOVAPS.Z Z0, K2, Z0
+	ADDQ      R13, R12
+	VMOVUPS.Z (R12), K1, Z2
+	VXORPS    Z31, Z31, Z31
+	VCMPPS    $0x11, Z2, Z31, K2
+	VMOVAPS.Z Z1, K2, Z1
+
+skip361:
+	MOVQ    c_base+0(FP), R12
+	MOVQ    cStride+168(FP), R13
+	SHLQ    $0x02, R13
+	ADDQ    R10, R12
+	VMOVUPS Z0, K1, (R12)
+	ADDQ    R13, R12
+	VMOVUPS Z1, K1, (R12)
+	MOVQ    $+2, R12
+	IMULQ   AX, R12
+	ADDQ    R12, R9
+	MOVQ    $+2, R12
+	MOVQ    cStride+168(FP), R13
+	SHLQ    $0x02, R13
+	IMULQ   R13, R12
+	ADDQ    R12, R10
+	ADDQ    $-2, R11
+	JMP     test350
+
+lower352:
+test362:
+	CMPQ      R11, $+1
+	JCS       lower364
+	VXORPS    Z0, Z0, Z0
+	MOVQ      bias_len+80(FP), R12
+	CMPQ      R12, $+1
+	JCS       skip365
+	MOVQ      bias_base+72(FP), R12
+	VMOVUPS.Z (R12)(R8*1), K1, Z1
+	VMOVAPS   Z1, Z0
+
+skip365:
+	MOVQ       depth+160(FP), R12
+	CMPQ       R12, $+48
+	JCS        skip366
+	MOVQ       c_len+8(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip367
+	MOVQ       c_base+0(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	PREFETCHT0 (R12)
+
+skip367:
+	MOVQ       addend_len+104(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip368
+	MOVQ       addend_base+96(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	PREFETCHT0 (R12)
+
+skip368:
+	MOVQ       gate_len+128(FP), R12
+	CMPQ       R12, $+1
+	JCS        skip369
+	MOVQ       gate_base+120(FP), R12
+	MOVQ       cStride+168(FP), R13
+	SHLQ       $0x02, R13
+	ADDQ       R10, R12
+	PREFETCHT0 (R12)
+
+skip369:
+skip366:
+	MOVQ R9, R12
+	MOVQ b_base+48(FP), R13
+	ADDQ R8, R13
+	MOVQ depth+160(FP), R14
+
+repeat370:
+	VMOVUPS.Z    (R13), K1, Z1
+	VBROADCASTSS (R12), Z2
+	VFMADD231PS  Z2, Z1, Z0
+	ADDQ         BX, R12
+	ADDQ         CX, R13
+	DECQ         R14
+	JNE          repeat370
+	MOVQ         addend_len+104(FP), R12
+	CMPQ         R12, $+1
+	JCS          skip371
+	MOVQ         addend_base+96(FP), R12
+	MOVQ         cStride+168(FP), R13
+	SHLQ         $0x02, R13
+	ADDQ         R10, R12
+	VMOVUPS.Z    (R12), K1, Z1
+	VADDPS       Z1, Z0, Z0
+
+skip371:
+	MOVQ   relu+200(FP), R12
+	CMPQ   R12, $+1
+	JCS    skip372
+	VXORPS Z1, Z1, Z1
+	VMAXPS Z0, Z1, Z0
+
+skip372:
+	MOVQ      gate_len+128(FP), R12
+	CMPQ      R12, $+1
+	JCS       skip373
+	MOVQ      gate_base+120(FP), R12
+	MOVQ      cStride+168(FP), R13
+	SHLQ      $0x02, R13
+	ADDQ      R10, R12
+	VMOVUPS.Z (R12), K1, Z1
+	VXORPS    Z31, Z31, Z31
+	VCMPPS    $0x11, Z1, Z31, K2
+	VMOVAPS.Z Z0, K2, Z0
+
+skip373:
 	MOVQ    c_base+0(FP), R12
 	MOVQ    cStride+168(FP), R13
 	SHLQ    $0x02, R13
@@ -5162,10 +6445,13 @@ skip299:
 	IMULQ   R13, R12
 	ADDQ    R12, R10
 	ADDQ    $-1, R11
-	JMP     test288
+	JMP     test362
 
-lower290:
-skip226:
+lower364:
+	JMP swept1
+
+skip300:
+swept1:
 	VLDMXCSR (SP)
 	VZEROUPPER
 	RET
@@ -5312,9 +6598,9 @@ TEXT ·exponentialsAVX512(SB), NOSPLIT, $8-72
 	MOVQ         x_len+32(FP), DX
 	MOVQ         $+0, SI
 	CMPQ         DX, $+64
-	JCS          done2
+	JCS          done3
 
-step1:
+step2:
 	VMOVUPS (BX)(SI*1), Z3
 	VMOVUPS 64(BX)(SI*1), Z4
 	VMOVUPS 128(BX)(SI*1), Z5
@@ -5330,24 +6616,24 @@ step1:
 	ADDQ    $+256, SI
 	ADDQ    $-64, DX
 	CMPQ    DX, $+64
-	JCC     step1
+	JCC     step2
 
-done2:
+done3:
 	CMPQ DX, $+16
-	JCS  done4
+	JCS  done5
 
-step3:
+step4:
 	VMOVUPS (BX)(SI*1), Z3
 	VSUBPS  Z0, Z3, Z3
 	VMAXPS  Z3, Z2, Z2
 	ADDQ    $+64, SI
 	ADDQ    $-16, DX
 	CMPQ    DX, $+16
-	JCC     step3
+	JCC     step4
 
-done4:
+done5:
 	CMPQ      DX, $+1
-	JCS       skip5
+	JCS       skip6
 	MOVQ      $-1, R15
 	BZHIQ     DX, R15, R15
 	KMOVW     R15, K1
@@ -5355,8 +6641,10 @@ done4:
 	VSUBPS    Z0, Z3, Z3
 	VMOVAPS.Z Z3, K1, Z3
 	VMAXPS    Z3, Z2, Z2
+	JMP       swept1
 
-skip5:
+skip6:
+swept1:
 	VSHUFF32X4 $0x4e, Z2, Z2, Z31
 	VMAXPS     Z31, Z2, Z2
 	VSHUFF32X4 $0xb1, Z2, Z2, Z31
@@ -5374,9 +6662,9 @@ skip5:
 	MOVQ       x_len+32(FP), DX
 	MOVQ       $+0, SI
 	CMPQ       DX, $+64
-	JCS        done7
+	JCS        done9
 
-step6:
+step8:
 	VMOVUPS      (BX)(SI*1), Z2
 	VMOVUPS      64(BX)(SI*1), Z3
 	VMOVUPS      128(BX)(SI*1), Z4
@@ -5457,13 +6745,13 @@ step6:
 	ADDQ         $+256, SI
 	ADDQ         $-64, DX
 	CMPQ         DX, $+64
-	JCC          step6
+	JCC          step8
 
-done7:
+done9:
 	CMPQ DX, $+16
-	JCS  done9
+	JCS  done11
 
-step8:
+step10:
 	VMOVUPS      (BX)(SI*1), Z2
 	VSUBPS       Z0, Z2, Z2
 	VBROADCASTSS float3fb8aa3b<>+0(SB), Z3
@@ -5493,11 +6781,11 @@ step8:
 	ADDQ         $+64, SI
 	ADDQ         $-16, DX
 	CMPQ         DX, $+16
-	JCC          step8
+	JCC          step10
 
-done9:
+done11:
 	CMPQ         DX, $+1
-	JCS          skip10
+	JCS          skip12
 	MOVQ         $-1, R15
 	BZHIQ        DX, R15, R15
 	KMOVW        R15, K1
@@ -5528,8 +6816,10 @@ done9:
 	VMOVAPS.Z    Z2, K1, Z2
 	VMOVUPS      Z2, K1, (AX)(SI*1)
 	VADDPS       Z2, Z1, Z1
+	JMP          swept7
 
-skip10:
+skip12:
+swept7:
 	VLDMXCSR   (SP)
 	VSHUFF32X4 $0x4e, Z1, Z1, Z31
 	VADDPS     Z31, Z1, Z1
@@ -5581,18 +6871,18 @@ TEXT ·softmaxColumnsAVX512(SB), NOSPLIT, $8-52
 	MOVQ     cols+32(FP), BX
 	MOVQ     $+0, CX
 	CMPQ     BX, $+16
-	JCS      done2
+	JCS      done3
 
-step1:
+step2:
 	VBROADCASTSS floatff800000<>+0(SB), Z0
 	VXORPS       Z1, Z1, Z1
 	MOVQ         x_base+0(FP), DX
 	ADDQ         CX, DX
 	MOVQ         rows+24(FP), SI
 	CMPQ         SI, $+4
-	JCS          done4
+	JCS          done5
 
-step3:
+step4:
 	VMOVUPS (DX), Z2
 	ADDQ    AX, DX
 	VMOVUPS (DX), Z3
@@ -5607,21 +6897,21 @@ step3:
 	VMAXPS  Z2, Z0, Z0
 	ADDQ    $-4, SI
 	CMPQ    SI, $+4
-	JCC     step3
+	JCC     step4
 
-done4:
+done5:
 	CMPQ SI, $+1
-	JCS  done6
+	JCS  done7
 
-step5:
+step6:
 	VMOVUPS (DX), Z2
 	ADDQ    AX, DX
 	VMAXPS  Z2, Z0, Z0
 	ADDQ    $-1, SI
 	CMPQ    SI, $+1
-	JCC     step5
+	JCC     step6
 
-done6:
+done7:
 	VBROADCASTSS scale+48(FP), Z2
 	VMULPS       Z2, Z0, Z0
 	VXORPS       Z3, Z3, Z3
@@ -5632,9 +6922,9 @@ done6:
 	ADDQ         CX, SI
 	MOVQ         rows+24(FP), DI
 	CMPQ         DI, $+4
-	JCS          done8
+	JCS          done9
 
-step7:
+step8:
 	VMOVUPS      (DX), Z2
 	ADDQ         AX, DX
 	VMOVUPS      (DX), Z3
@@ -5718,13 +7008,13 @@ step7:
 	VADDPS       Z2, Z1, Z1
 	ADDQ         $-4, DI
 	CMPQ         DI, $+4
-	JCC          step7
+	JCC          step8
 
-done8:
+done9:
 	CMPQ DI, $+1
-	JCS  done10
+	JCS  done11
 
-step9:
+step10:
 	VMOVUPS      (DX), Z2
 	ADDQ         AX, DX
 	VBROADCASTSS scale+48(FP), Z3
@@ -5754,9 +7044,9 @@ step9:
 	VADDPS       Z2, Z1, Z1
 	ADDQ         $-1, DI
 	CMPQ         DI, $+1
-	JCC          step9
+	JCC          step10
 
-done10:
+done11:
 	VBROADCASTSS float3f800000<>+0(SB), Z2
 	VDIVPS       Z1, Z2, Z1
 	MOVQ         x_base+0(FP), DX
@@ -5765,9 +7055,9 @@ done10:
 	ADDQ         CX, SI
 	MOVQ         rows+24(FP), DI
 	CMPQ         DI, $+4
-	JCS          done12
+	JCS          done13
 
-step11:
+step12:
 	VMOVUPS (DX), Z3
 	ADDQ    AX, DX
 	VMOVUPS (DX), Z4
@@ -5790,13 +7080,13 @@ step11:
 	ADDQ    AX, SI
 	ADDQ    $-4, DI
 	CMPQ    DI, $+4
-	JCC     step11
+	JCC     step12
 
-done12:
+done13:
 	CMPQ DI, $+1
-	JCS  done14
+	JCS  done15
 
-step13:
+step14:
 	VMOVUPS (DX), Z3
 	ADDQ    AX, DX
 	VMULPS  Z1, Z3, Z3
@@ -5804,17 +7094,17 @@ step13:
 	ADDQ    AX, SI
 	ADDQ    $-1, DI
 	CMPQ    DI, $+1
-	JCC     step13
+	JCC     step14
 
-done14:
+done15:
 	ADDQ $+64, CX
 	ADDQ $-16, BX
 	CMPQ BX, $+16
-	JCC  step1
+	JCC  step2
 
-done2:
+done3:
 	CMPQ         BX, $+1
-	JCS          skip15
+	JCS          skip16
 	MOVQ         $-1, R15
 	BZHIQ        BX, R15, R15
 	KMOVW        R15, K1
@@ -5824,9 +7114,9 @@ done2:
 	ADDQ         CX, DX
 	MOVQ         rows+24(FP), SI
 	CMPQ         SI, $+4
-	JCS          done17
+	JCS          done18
 
-step16:
+step17:
 	VMOVUPS.Z (DX), K1, Z2
 	ADDQ      AX, DX
 	VMOVUPS.Z (DX), K1, Z3
@@ -5841,21 +7131,21 @@ step16:
 	VMAXPS    Z2, Z0, Z0
 	ADDQ      $-4, SI
 	CMPQ      SI, $+4
-	JCC       step16
+	JCC       step17
 
-done17:
+done18:
 	CMPQ SI, $+1
-	JCS  done19
+	JCS  done20
 
-step18:
+step19:
 	VMOVUPS.Z (DX), K1, Z2
 	ADDQ      AX, DX
 	VMAXPS    Z2, Z0, Z0
 	ADDQ      $-1, SI
 	CMPQ      SI, $+1
-	JCC       step18
+	JCC       step19
 
-done19:
+done20:
 	VBROADCASTSS scale+48(FP), Z2
 	VMULPS       Z2, Z0, Z0
 	VXORPS       Z3, Z3, Z3
@@ -5866,9 +7156,9 @@ done19:
 	ADDQ         CX, SI
 	MOVQ         rows+24(FP), DI
 	CMPQ         DI, $+4
-	JCS          done21
+	JCS          done22
 
-step20:
+step21:
 	VMOVUPS.Z    (DX), K1, Z2
 	ADDQ         AX, DX
 	VMOVUPS.Z    (DX), K1, Z3
@@ -5952,13 +7242,13 @@ step20:
 	VADDPS       Z2, Z1, Z1
 	ADDQ         $-4, DI
 	CMPQ         DI, $+4
-	JCC          step20
+	JCC          step21
 
-done21:
+done22:
 	CMPQ DI, $+1
-	JCS  done23
+	JCS  done24
 
-step22:
+step23:
 	VMOVUPS.Z    (DX), K1, Z2
 	ADDQ         AX, DX
 	VBROADCASTSS scale+48(FP), Z3
@@ -5988,9 +7278,9 @@ step22:
 	VADDPS       Z2, Z1, Z1
 	ADDQ         $-1, DI
 	CMPQ         DI, $+1
-	JCC          step22
+	JCC          step23
 
-done23:
+done24:
 	VBROADCASTSS float3f800000<>+0(SB), Z2
 	VDIVPS       Z1, Z2, Z1
 	MOVQ         x_base+0(FP), DX
@@ -5999,9 +7289,9 @@ done23:
 	ADDQ         CX, SI
 	MOVQ         rows+24(FP), DI
 	CMPQ         DI, $+4
-	JCS          done25
+	JCS          done26
 
-step24:
+step25:
 	VMOVUPS.Z (DX), K1, Z3
 	ADDQ      AX, DX
 	VMOVUPS.Z (DX), K1, Z4
@@ -6024,13 +7314,13 @@ step24:
 	ADDQ      AX, SI
 	ADDQ      $-4, DI
 	CMPQ      DI, $+4
-	JCC       step24
+	JCC       step25
 
-done25:
+done26:
 	CMPQ DI, $+1
-	JCS  done27
+	JCS  done28
 
-step26:
+step27:
 	VMOVUPS.Z (DX), K1, Z3
 	ADDQ      AX, DX
 	VMULPS    Z1, Z3, Z3
@@ -6038,10 +7328,13 @@ step26:
 	ADDQ      AX, SI
 	ADDQ      $-1, DI
 	CMPQ      DI, $+1
-	JCC       step26
+	JCC       step27
 
-done27:
-skip15:
+done28:
+	JMP swept1
+
+skip16:
+swept1:
 	VLDMXCSR (SP)
 	VZEROUPPER
 	RET
@@ -6063,9 +7356,9 @@ TEXT ·softmaxColumnsBackwardAVX512(SB), NOSPLIT, $8-76
 	MOVQ         cols+56(FP), BX
 	MOVQ         $+0, CX
 	CMPQ         BX, $+16
-	JCS          done2
+	JCS          done3
 
-step1:
+step2:
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
@@ -6076,9 +7369,9 @@ step1:
 	ADDQ   CX, SI
 	MOVQ   rows+48(FP), DI
 	CMPQ   DI, $+4
-	JCS    done4
+	JCS    done5
 
-step3:
+step4:
 	VMOVUPS     (DX), Z5
 	ADDQ        AX, DX
 	VMOVUPS     (DX), Z6
@@ -6101,13 +7394,13 @@ step3:
 	VFMADD231PS Z8, Z12, Z4
 	ADDQ        $-4, DI
 	CMPQ        DI, $+4
-	JCC         step3
+	JCC         step4
 
-done4:
+done5:
 	CMPQ DI, $+1
-	JCS  done6
+	JCS  done7
 
-step5:
+step6:
 	VMOVUPS     (DX), Z5
 	ADDQ        AX, DX
 	VMOVUPS     (SI), Z6
@@ -6115,9 +7408,9 @@ step5:
 	VFMADD231PS Z5, Z6, Z1
 	ADDQ        $-1, DI
 	CMPQ        DI, $+1
-	JCC         step5
+	JCC         step6
 
-done6:
+done7:
 	VADDPS Z3, Z1, Z1
 	VADDPS Z4, Z2, Z2
 	VADDPS Z2, Z1, Z1
@@ -6129,9 +7422,9 @@ done6:
 	ADDQ   CX, DI
 	MOVQ   rows+48(FP), R8
 	CMPQ   R8, $+4
-	JCS    done8
+	JCS    done9
 
-step7:
+step8:
 	VMOVUPS (DX), Z5
 	ADDQ    AX, DX
 	VMOVUPS (DX), Z6
@@ -6170,13 +7463,13 @@ step7:
 	ADDQ    AX, SI
 	ADDQ    $-4, R8
 	CMPQ    R8, $+4
-	JCC     step7
+	JCC     step8
 
-done8:
+done9:
 	CMPQ R8, $+1
-	JCS  done10
+	JCS  done11
 
-step9:
+step10:
 	VMOVUPS (DX), Z5
 	ADDQ    AX, DX
 	VSUBPS  Z1, Z5, Z5
@@ -6188,17 +7481,17 @@ step9:
 	ADDQ    AX, SI
 	ADDQ    $-1, R8
 	CMPQ    R8, $+1
-	JCC     step9
+	JCC     step10
 
-done10:
+done11:
 	ADDQ $+64, CX
 	ADDQ $-16, BX
 	CMPQ BX, $+16
-	JCC  step1
+	JCC  step2
 
-done2:
+done3:
 	CMPQ   BX, $+1
-	JCS    skip11
+	JCS    skip12
 	MOVQ   $-1, R15
 	BZHIQ  BX, R15, R15
 	KMOVW  R15, K1
@@ -6212,9 +7505,9 @@ done2:
 	ADDQ   CX, SI
 	MOVQ   rows+48(FP), DI
 	CMPQ   DI, $+4
-	JCS    done13
+	JCS    done14
 
-step12:
+step13:
 	VMOVUPS.Z   (DX), K1, Z5
 	ADDQ        AX, DX
 	VMOVUPS.Z   (DX), K1, Z6
@@ -6237,13 +7530,13 @@ step12:
 	VFMADD231PS Z8, Z12, Z4
 	ADDQ        $-4, DI
 	CMPQ        DI, $+4
-	JCC         step12
+	JCC         step13
 
-done13:
+done14:
 	CMPQ DI, $+1
-	JCS  done15
+	JCS  done16
 
-step14:
+step15:
 	VMOVUPS.Z   (DX), K1, Z5
 	ADDQ        AX, DX
 	VMOVUPS.Z   (SI), K1, Z6
@@ -6251,9 +7544,9 @@ step14:
 	VFMADD231PS Z5, Z6, Z1
 	ADDQ        $-1, DI
 	CMPQ        DI, $+1
-	JCC         step14
+	JCC         step15
 
-done15:
+done16:
 	VADDPS Z3, Z1, Z1
 	VADDPS Z4, Z2, Z2
 	VADDPS Z2, Z1, Z1
@@ -6265,9 +7558,9 @@ done15:
 	ADDQ   CX, DI
 	MOVQ   rows+48(FP), R8
 	CMPQ   R8, $+4
-	JCS    done17
+	JCS    done18
 
-step16:
+step17:
 	VMOVUPS.Z (DX), K1, Z5
 	ADDQ      AX, DX
 	VMOVUPS.Z (DX), K1, Z6
@@ -6306,13 +7599,13 @@ step16:
 	ADDQ      AX, SI
 	ADDQ      $-4, R8
 	CMPQ      R8, $+4
-	JCC       step16
+	JCC       step17
 
-done17:
+done18:
 	CMPQ R8, $+1
-	JCS  done19
+	JCS  done20
 
-step18:
+step19:
 	VMOVUPS.Z (DX), K1, Z5
 	ADDQ      AX, DX
 	VSUBPS    Z1, Z5, Z5
@@ -6324,10 +7617,13 @@ step18:
 	ADDQ      AX, SI
 	ADDQ      $-1, R8
 	CMPQ      R8, $+1
-	JCC       step18
+	JCC       step19
 
-done19:
-skip11:
+done20:
+	JMP swept1
+
+skip12:
+swept1:
 	VLDMXCSR (SP)
 	VZEROUPPER
 	RET
@@ -6350,9 +7646,9 @@ step1:
 	MOVQ   cols+104(FP), DX
 	MOVQ   $+0, SI
 	CMPQ   DX, $+16
-	JCS    done4
+	JCS    done5
 
-step3:
+step4:
 	MOVQ    x_base+24(FP), DI
 	ADDQ    AX, DI
 	ADDQ    SI, DI
@@ -6371,11 +7667,11 @@ step3:
 	ADDQ    $+64, SI
 	ADDQ    $-16, DX
 	CMPQ    DX, $+16
-	JCC     step3
+	JCC     step4
 
-done4:
+done5:
 	CMPQ      DX, $+1
-	JCS       skip5
+	JCS       skip6
 	MOVQ      $-1, R15
 	BZHIQ     DX, R15, R15
 	KMOVW     R15, K1
@@ -6394,8 +7690,10 @@ done4:
 	VADDPS    Z5, Z1, Z1
 	VADDPS    Z6, Z2, Z2
 	VADDPS    Z7, Z3, Z3
+	JMP       swept3
 
-skip5:
+skip6:
+swept3:
 	VSHUFF32X4   $0x4e, Z0, Z0, Z31
 	VADDPS       Z31, Z0, Z0
 	VSHUFF32X4   $0xb1, Z0, Z0, Z31
@@ -6440,9 +7738,9 @@ skip5:
 	MOVQ         cols+104(FP), DX
 	MOVQ         $+0, SI
 	CMPQ         DX, $+16
-	JCS          done7
+	JCS          done9
 
-step6:
+step8:
 	MOVQ        x_base+24(FP), DI
 	ADDQ        AX, DI
 	ADDQ        SI, DI
@@ -6465,11 +7763,11 @@ step6:
 	ADDQ        $+64, SI
 	ADDQ        $-16, DX
 	CMPQ        DX, $+16
-	JCC         step6
+	JCC         step8
 
-done7:
+done9:
 	CMPQ        DX, $+1
-	JCS         skip8
+	JCS         skip10
 	MOVQ        $-1, R15
 	BZHIQ       DX, R15, R15
 	KMOVW       R15, K1
@@ -6496,8 +7794,10 @@ done7:
 	VFMADD231PS Z9, Z9, Z5
 	VFMADD231PS Z10, Z10, Z6
 	VFMADD231PS Z11, Z11, Z7
+	JMP         swept7
 
-skip8:
+skip10:
+swept7:
 	VSHUFF32X4   $0x4e, Z4, Z4, Z31
 	VADDPS       Z31, Z4, Z4
 	VSHUFF32X4   $0xb1, Z4, Z4, Z31
@@ -6552,9 +7852,9 @@ skip8:
 	MOVQ         cols+104(FP), DX
 	MOVQ         $+0, SI
 	CMPQ         DX, $+16
-	JCS          done10
+	JCS          done13
 
-step9:
+step12:
 	MOVQ        x_base+24(FP), DI
 	ADDQ        AX, DI
 	ADDQ        SI, DI
@@ -6596,11 +7896,11 @@ step9:
 	ADDQ        $+64, SI
 	ADDQ        $-16, DX
 	CMPQ        DX, $+16
-	JCC         step9
+	JCC         step12
 
-done10:
+done13:
 	CMPQ        DX, $+1
-	JCS         skip11
+	JCS         skip14
 	MOVQ        $-1, R15
 	BZHIQ       DX, R15, R15
 	KMOVW       R15, K1
@@ -6646,8 +7946,10 @@ done10:
 	ADDQ        BX, R10
 	VMOVUPS     Z11, K1, (R10)
 	ADDQ        BX, R10
+	JMP         swept11
 
-skip11:
+skip14:
+swept11:
 	ADDQ BX, AX
 	ADDQ BX, AX
 	ADDQ BX, AX
@@ -6658,16 +7960,16 @@ skip11:
 
 done2:
 	CMPQ CX, $+1
-	JCS  done13
+	JCS  done16
 
-step12:
+step15:
 	VXORPS Z0, Z0, Z0
 	MOVQ   cols+104(FP), DX
 	MOVQ   $+0, SI
 	CMPQ   DX, $+16
-	JCS    done15
+	JCS    done19
 
-step14:
+step18:
 	MOVQ    x_base+24(FP), DI
 	ADDQ    AX, DI
 	ADDQ    SI, DI
@@ -6677,11 +7979,11 @@ step14:
 	ADDQ    $+64, SI
 	ADDQ    $-16, DX
 	CMPQ    DX, $+16
-	JCC     step14
+	JCC     step18
 
-done15:
+done19:
 	CMPQ      DX, $+1
-	JCS       skip16
+	JCS       skip20
 	MOVQ      $-1, R15
 	BZHIQ     DX, R15, R15
 	KMOVW     R15, K1
@@ -6691,8 +7993,10 @@ done15:
 	VMOVUPS.Z (DI), K1, Z1
 	ADDQ      BX, DI
 	VADDPS    Z1, Z0, Z0
+	JMP       swept17
 
-skip16:
+skip20:
+swept17:
 	VSHUFF32X4   $0x4e, Z0, Z0, Z31
 	VADDPS       Z31, Z0, Z0
 	VSHUFF32X4   $0xb1, Z0, Z0, Z31
@@ -6707,9 +8011,9 @@ skip16:
 	MOVQ         cols+104(FP), DX
 	MOVQ         $+0, SI
 	CMPQ         DX, $+16
-	JCS          done18
+	JCS          done23
 
-step17:
+step22:
 	MOVQ        x_base+24(FP), DI
 	ADDQ        AX, DI
 	ADDQ        SI, DI
@@ -6720,11 +8024,11 @@ step17:
 	ADDQ        $+64, SI
 	ADDQ        $-16, DX
 	CMPQ        DX, $+16
-	JCC         step17
+	JCC         step22
 
-done18:
+done23:
 	CMPQ        DX, $+1
-	JCS         skip19
+	JCS         skip24
 	MOVQ        $-1, R15
 	BZHIQ       DX, R15, R15
 	KMOVW       R15, K1
@@ -6736,8 +8040,10 @@ done18:
 	VSUBPS      Z0, Z2, Z2
 	VMOVAPS.Z   Z2, K1, Z2
 	VFMADD231PS Z2, Z2, Z1
+	JMP         swept21
 
-skip19:
+skip24:
+swept21:
 	VSHUFF32X4   $0x4e, Z1, Z1, Z31
 	VADDPS       Z31, Z1, Z1
 	VSHUFF32X4   $0xb1, Z1, Z1, Z31
@@ -6756,9 +8062,9 @@ skip19:
 	MOVQ         cols+104(FP), DX
 	MOVQ         $+0, SI
 	CMPQ         DX, $+16
-	JCS          done21
+	JCS          done27
 
-step20:
+step26:
 	MOVQ        x_base+24(FP), DI
 	ADDQ        AX, DI
 	ADDQ        SI, DI
@@ -6779,11 +8085,11 @@ step20:
 	ADDQ        $+64, SI
 	ADDQ        $-16, DX
 	CMPQ        DX, $+16
-	JCC         step20
+	JCC         step26
 
-done21:
+done27:
 	CMPQ        DX, $+1
-	JCS         skip22
+	JCS         skip28
 	MOVQ        $-1, R15
 	BZHIQ       DX, R15, R15
 	KMOVW       R15, K1
@@ -6805,14 +8111,16 @@ done21:
 	ADDQ        SI, R10
 	VMOVUPS     Z2, K1, (R10)
 	ADDQ        BX, R10
+	JMP         swept25
 
-skip22:
+skip28:
+swept25:
 	ADDQ BX, AX
 	ADDQ $-1, CX
 	CMPQ CX, $+1
-	JCC  step12
+	JCC  step15
 
-done13:
+done16:
 	VZEROUPPER
 	RET
 
@@ -6832,9 +8140,9 @@ step1:
 	MOVQ   cols+152(FP), DX
 	MOVQ   $+0, SI
 	CMPQ   DX, $+16
-	JCS    done4
+	JCS    done5
 
-step3:
+step4:
 	MOVQ    x_base+96(FP), DI
 	ADDQ    AX, DI
 	ADDQ    SI, DI
@@ -6847,11 +8155,11 @@ step3:
 	ADDQ    $+64, SI
 	ADDQ    $-16, DX
 	CMPQ    DX, $+16
-	JCC     step3
+	JCC     step4
 
-done4:
+done5:
 	CMPQ      DX, $+1
-	JCS       skip5
+	JCS       skip6
 	MOVQ      $-1, R15
 	BZHIQ     DX, R15, R15
 	KMOVW     R15, K1
@@ -6864,8 +8172,10 @@ done4:
 	ADDQ      BX, DI
 	VADDPS    Z2, Z0, Z0
 	VADDPS    Z3, Z1, Z1
+	JMP       swept3
 
-skip5:
+skip6:
+swept3:
 	VSHUFF32X4   $0x4e, Z0, Z0, Z31
 	VADDPS       Z31, Z0, Z0
 	VSHUFF32X4   $0xb1, Z0, Z0, Z31
@@ -6894,9 +8204,9 @@ skip5:
 	MOVQ         cols+152(FP), DX
 	MOVQ         $+0, SI
 	CMPQ         DX, $+16
-	JCS          done7
+	JCS          done9
 
-step6:
+step8:
 	MOVQ        x_base+96(FP), DI
 	ADDQ        AX, DI
 	ADDQ        SI, DI
@@ -6926,11 +8236,11 @@ step6:
 	ADDQ        $+64, SI
 	ADDQ        $-16, DX
 	CMPQ        DX, $+16
-	JCC         step6
+	JCC         step8
 
-done7:
+done9:
 	CMPQ        DX, $+1
-	JCS         skip8
+	JCS         skip10
 	MOVQ        $-1, R15
 	BZHIQ       DX, R15, R15
 	KMOVW       R15, K1
@@ -6962,8 +8272,10 @@ done7:
 	VSUBPS      Z11, Z5, Z5
 	VFMADD231PS Z10, Z8, Z6
 	VFMADD231PS Z11, Z9, Z7
+	JMP         swept7
 
-skip8:
+skip10:
+swept7:
 	VSHUFF32X4   $0x4e, Z2, Z2, Z31
 	VADDPS       Z31, Z2, Z2
 	VSHUFF32X4   $0xb1, Z2, Z2, Z31
@@ -7037,9 +8349,9 @@ skip8:
 	MOVQ         cols+152(FP), DX
 	MOVQ         $+0, SI
 	CMPQ         DX, $+16
-	JCS          done10
+	JCS          done13
 
-step9:
+step12:
 	MOVQ        x_base+96(FP), DI
 	ADDQ        AX, DI
 	ADDQ        SI, DI
@@ -7090,11 +8402,11 @@ step9:
 	ADDQ        $+64, SI
 	ADDQ        $-16, DX
 	CMPQ        DX, $+16
-	JCC         step9
+	JCC         step12
 
-done10:
+done13:
 	CMPQ        DX, $+1
-	JCS         skip11
+	JCS         skip14
 	MOVQ        $-1, R15
 	BZHIQ       DX, R15, R15
 	KMOVW       R15, K1
@@ -7147,8 +8459,10 @@ done10:
 	ADDQ        BX, R8
 	VMOVUPS     Z11, K1, (R8)
 	ADDQ        BX, R8
+	JMP         swept11
 
-skip11:
+skip14:
+swept11:
 	ADDQ BX, AX
 	ADDQ BX, AX
 	ADDQ $-2, CX
@@ -7157,16 +8471,16 @@ skip11:
 
 done2:
 	CMPQ CX, $+1
-	JCS  done13
+	JCS  done16
 
-step12:
+step15:
 	VXORPS Z0, Z0, Z0
 	MOVQ   cols+152(FP), DX
 	MOVQ   $+0, SI
 	CMPQ   DX, $+16
-	JCS    done15
+	JCS    done19
 
-step14:
+step18:
 	MOVQ    x_base+96(FP), DI
 	ADDQ    AX, DI
 	ADDQ    SI, DI
@@ -7176,11 +8490,11 @@ step14:
 	ADDQ    $+64, SI
 	ADDQ    $-16, DX
 	CMPQ    DX, $+16
-	JCC     step14
+	JCC     step18
 
-done15:
+done19:
 	CMPQ      DX, $+1
-	JCS       skip16
+	JCS       skip20
 	MOVQ      $-1, R15
 	BZHIQ     DX, R15, R15
 	KMOVW     R15, K1
@@ -7190,8 +8504,10 @@ done15:
 	VMOVUPS.Z (DI), K1, Z1
 	ADDQ      BX, DI
 	VADDPS    Z1, Z0, Z0
+	JMP       swept17
 
-skip16:
+skip20:
+swept17:
 	VSHUFF32X4   $0x4e, Z0, Z0, Z31
 	VADDPS       Z31, Z0, Z0
 	VSHUFF32X4   $0xb1, Z0, Z0, Z31
@@ -7208,9 +8524,9 @@ skip16:
 	MOVQ         cols+152(FP), DX
 	MOVQ         $+0, SI
 	CMPQ         DX, $+16
-	JCS          done18
+	JCS          done23
 
-step17:
+step22:
 	MOVQ        x_base+96(FP), DI
 	ADDQ        AX, DI
 	ADDQ        SI, DI
@@ -7231,11 +8547,11 @@ step17:
 	ADDQ        $+64, SI
 	ADDQ        $-16, DX
 	CMPQ        DX, $+16
-	JCC         step17
+	JCC         step22
 
-done18:
+done23:
 	CMPQ        DX, $+1
-	JCS         skip19
+	JCS         skip24
 	MOVQ        $-1, R15
 	BZHIQ       DX, R15, R15
 	KMOVW       R15, K1
@@ -7257,8 +8573,10 @@ done18:
 	VFMADD231PS Z4, Z4, Z1
 	VSUBPS      Z5, Z2, Z2
 	VFMADD231PS Z5, Z4, Z3
+	JMP         swept21
 
-skip19:
+skip24:
+swept21:
 	VSHUFF32X4   $0x4e, Z1, Z1, Z31
 	VADDPS       Z31, Z1, Z1
 	VSHUFF32X4   $0xb1, Z1, Z1, Z31
@@ -7300,9 +8618,9 @@ skip19:
 	MOVQ         cols+152(FP), DX
 	MOVQ         $+0, SI
 	CMPQ         DX, $+16
-	JCS          done21
+	JCS          done27
 
-step20:
+step26:
 	MOVQ        x_base+96(FP), DI
 	ADDQ        AX, DI
 	ADDQ        SI, DI
@@ -7338,11 +8656,11 @@ step20:
 	ADDQ        $+64, SI
 	ADDQ        $-16, DX
 	CMPQ        DX, $+16
-	JCC         step20
+	JCC         step26
 
-done21:
+done27:
 	CMPQ        DX, $+1
-	JCS         skip22
+	JCS         skip28
 	MOVQ        $-1, R15
 	BZHIQ       DX, R15, R15
 	KMOVW       R15, K1
@@ -7379,14 +8697,16 @@ done21:
 	ADDQ        SI, R8
 	VMOVUPS     Z5, K1, (R8)
 	ADDQ        BX, R8
+	JMP         swept25
 
-skip22:
+skip28:
+swept25:
 	ADDQ BX, AX
 	ADDQ $-1, CX
 	CMPQ CX, $+1
-	JCC  step12
+	JCC  step15
 
-done13:
+done16:
 	VZEROUPPER
 	RET
 
@@ -7400,14 +8720,14 @@ TEXT ·copyRowsAVX512(SB), NOSPLIT, $0-80
 	MOVQ cols+56(FP), CX
 	MOVQ $+0, DX
 	CMPQ CX, $+64
-	JCS  done2
+	JCS  done3
 
-step1:
+step2:
 	MOVQ dst_base+0(FP), SI
 	MOVQ src_base+24(FP), DI
 	MOVQ rows+48(FP), R8
 
-repeat3:
+repeat4:
 	VMOVUPS (DI)(DX*1), Z0
 	VMOVUPS 64(DI)(DX*1), Z1
 	VMOVUPS 128(DI)(DX*1), Z2
@@ -7419,22 +8739,22 @@ repeat3:
 	ADDQ    AX, SI
 	ADDQ    BX, DI
 	DECQ    R8
-	JNE     repeat3
+	JNE     repeat4
 	ADDQ    $+256, DX
 	ADDQ    $-64, CX
 	CMPQ    CX, $+64
-	JCC     step1
+	JCC     step2
 
-done2:
+done3:
 	CMPQ CX, $+32
-	JCS  done5
+	JCS  done6
 
-step4:
+step5:
 	MOVQ dst_base+0(FP), SI
 	MOVQ src_base+24(FP), DI
 	MOVQ rows+48(FP), R8
 
-repeat6:
+repeat7:
 	VMOVUPS (DI)(DX*1), Z0
 	VMOVUPS 64(DI)(DX*1), Z1
 	VMOVUPS Z0, (SI)(DX*1)
@@ -7442,36 +8762,36 @@ repeat6:
 	ADDQ    AX, SI
 	ADDQ    BX, DI
 	DECQ    R8
-	JNE     repeat6
+	JNE     repeat7
 	ADDQ    $+128, DX
 	ADDQ    $-32, CX
 	CMPQ    CX, $+32
-	JCC     step4
+	JCC     step5
 
-done5:
+done6:
 	CMPQ CX, $+16
-	JCS  done8
+	JCS  done9
 
-step7:
+step8:
 	MOVQ dst_base+0(FP), SI
 	MOVQ src_base+24(FP), DI
 	MOVQ rows+48(FP), R8
 
-repeat9:
+repeat10:
 	VMOVUPS (DI)(DX*1), Z0
 	VMOVUPS Z0, (SI)(DX*1)
 	ADDQ    AX, SI
 	ADDQ    BX, DI
 	DECQ    R8
-	JNE     repeat9
+	JNE     repeat10
 	ADDQ    $+64, DX
 	ADDQ    $-16, CX
 	CMPQ    CX, $+16
-	JCC     step7
+	JCC     step8
 
-done8:
+done9:
 	CMPQ  CX, $+1
-	JCS   skip10
+	JCS   skip11
 	MOVQ  $-1, R15
 	BZHIQ CX, R15, R15
 	KMOVW R15, K1
@@ -7479,15 +8799,17 @@ done8:
 	MOVQ  src_base+24(FP), DI
 	MOVQ  rows+48(FP), R8
 
-repeat11:
+repeat12:
 	VMOVUPS.Z (DI)(DX*1), K1, Z0
 	VMOVUPS   Z0, K1, (SI)(DX*1)
 	ADDQ      AX, SI
 	ADDQ      BX, DI
 	DECQ      R8
-	JNE       repeat11
+	JNE       repeat12
+	JMP       swept1
 
-skip10:
+skip11:
+swept1:
 	VZEROUPPER
 	RET
 
@@ -7500,9 +8822,9 @@ TEXT ·sumRowsAVX512(SB), NOSPLIT, $0-76
 	MOVQ cols+56(FP), CX
 	MOVQ $+0, DX
 	CMPQ CX, $+64
-	JCS  done2
+	JCS  done3
 
-step1:
+step2:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -7514,9 +8836,9 @@ step1:
 	MOVQ   x_base+24(FP), SI
 	MOVQ   rows+48(FP), DI
 	CMPQ   DI, $+2
-	JCS    done4
+	JCS    done5
 
-step3:
+step4:
 	VMOVUPS (SI)(DX*1), Z8
 	VMOVUPS 64(SI)(DX*1), Z9
 	VMOVUPS 128(SI)(DX*1), Z10
@@ -7537,13 +8859,13 @@ step3:
 	ADDQ    BX, SI
 	ADDQ    $-2, DI
 	CMPQ    DI, $+2
-	JCC     step3
+	JCC     step4
 
-done4:
+done5:
 	CMPQ DI, $+1
-	JCS  done6
+	JCS  done7
 
-step5:
+step6:
 	VMOVUPS (SI)(DX*1), Z8
 	VMOVUPS 64(SI)(DX*1), Z9
 	VMOVUPS 128(SI)(DX*1), Z10
@@ -7555,9 +8877,9 @@ step5:
 	ADDQ    BX, SI
 	ADDQ    $-1, DI
 	CMPQ    DI, $+1
-	JCC     step5
+	JCC     step6
 
-done6:
+done7:
 	VADDPS       Z4, Z0, Z0
 	VADDPS       Z5, Z1, Z1
 	VADDPS       Z6, Z2, Z2
@@ -7578,13 +8900,13 @@ done6:
 	ADDQ         $+256, DX
 	ADDQ         $-64, CX
 	CMPQ         CX, $+64
-	JCC          step1
+	JCC          step2
 
-done2:
+done3:
 	CMPQ CX, $+32
-	JCS  done8
+	JCS  done9
 
-step7:
+step8:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -7592,9 +8914,9 @@ step7:
 	MOVQ   x_base+24(FP), SI
 	MOVQ   rows+48(FP), DI
 	CMPQ   DI, $+2
-	JCS    done10
+	JCS    done11
 
-step9:
+step10:
 	VMOVUPS (SI)(DX*1), Z4
 	VMOVUPS 64(SI)(DX*1), Z5
 	VADDPS  Z4, Z0, Z0
@@ -7607,13 +8929,13 @@ step9:
 	ADDQ    BX, SI
 	ADDQ    $-2, DI
 	CMPQ    DI, $+2
-	JCC     step9
+	JCC     step10
 
-done10:
+done11:
 	CMPQ DI, $+1
-	JCS  done12
+	JCS  done13
 
-step11:
+step12:
 	VMOVUPS (SI)(DX*1), Z4
 	VMOVUPS 64(SI)(DX*1), Z5
 	VADDPS  Z4, Z0, Z0
@@ -7621,9 +8943,9 @@ step11:
 	ADDQ    BX, SI
 	ADDQ    $-1, DI
 	CMPQ    DI, $+1
-	JCC     step11
+	JCC     step12
 
-done12:
+done13:
 	VADDPS       Z2, Z0, Z0
 	VADDPS       Z3, Z1, Z1
 	VMOVUPS      (AX)(DX*1), Z4
@@ -7636,21 +8958,21 @@ done12:
 	ADDQ         $+128, DX
 	ADDQ         $-32, CX
 	CMPQ         CX, $+32
-	JCC          step7
+	JCC          step8
 
-done8:
+done9:
 	CMPQ CX, $+16
-	JCS  done14
+	JCS  done15
 
-step13:
+step14:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ   x_base+24(FP), SI
 	MOVQ   rows+48(FP), DI
 	CMPQ   DI, $+2
-	JCS    done16
+	JCS    done17
 
-step15:
+step16:
 	VMOVUPS (SI)(DX*1), Z2
 	VADDPS  Z2, Z0, Z0
 	ADDQ    BX, SI
@@ -7659,21 +8981,21 @@ step15:
 	ADDQ    BX, SI
 	ADDQ    $-2, DI
 	CMPQ    DI, $+2
-	JCC     step15
+	JCC     step16
 
-done16:
+done17:
 	CMPQ DI, $+1
-	JCS  done18
+	JCS  done19
 
-step17:
+step18:
 	VMOVUPS (SI)(DX*1), Z2
 	VADDPS  Z2, Z0, Z0
 	ADDQ    BX, SI
 	ADDQ    $-1, DI
 	CMPQ    DI, $+1
-	JCC     step17
+	JCC     step18
 
-done18:
+done19:
 	VADDPS       Z1, Z0, Z0
 	VMOVUPS      (AX)(DX*1), Z2
 	VBROADCASTSS scale+72(FP), Z3
@@ -7682,11 +9004,11 @@ done18:
 	ADDQ         $+64, DX
 	ADDQ         $-16, CX
 	CMPQ         CX, $+16
-	JCC          step13
+	JCC          step14
 
-done14:
+done15:
 	CMPQ   CX, $+1
-	JCS    skip19
+	JCS    skip20
 	MOVQ   $-1, R15
 	BZHIQ  CX, R15, R15
 	KMOVW  R15, K1
@@ -7695,9 +9017,9 @@ done14:
 	MOVQ   x_base+24(FP), SI
 	MOVQ   rows+48(FP), DI
 	CMPQ   DI, $+2
-	JCS    done21
+	JCS    done22
 
-step20:
+step21:
 	VMOVUPS.Z (SI)(DX*1), K1, Z2
 	VADDPS    Z2, Z0, Z0
 	ADDQ      BX, SI
@@ -7706,28 +9028,30 @@ step20:
 	ADDQ      BX, SI
 	ADDQ      $-2, DI
 	CMPQ      DI, $+2
-	JCC       step20
+	JCC       step21
 
-done21:
+done22:
 	CMPQ DI, $+1
-	JCS  done23
+	JCS  done24
 
-step22:
+step23:
 	VMOVUPS.Z (SI)(DX*1), K1, Z2
 	VADDPS    Z2, Z0, Z0
 	ADDQ      BX, SI
 	ADDQ      $-1, DI
 	CMPQ      DI, $+1
-	JCC       step22
+	JCC       step23
 
-done23:
+done24:
 	VADDPS       Z1, Z0, Z0
 	VMOVUPS.Z    (AX)(DX*1), K1, Z2
 	VBROADCASTSS scale+72(FP), Z3
 	VFMADD213PS  Z2, Z3, Z0
 	VMOVUPS      Z0, K1, (AX)(DX*1)
+	JMP          swept1
 
-skip19:
+skip20:
+swept1:
 	VZEROUPPER
 	RET
 
@@ -7743,16 +9067,16 @@ TEXT ·gatherSumAVX512(SB), NOSPLIT, $0-104
 	MOVQ cols+80(FP), CX
 	MOVQ $+0, DX
 	CMPQ CX, $+64
-	JCS  done4
+	JCS  done5
 
-step3:
+step4:
 	MOVQ dst_base+0(FP), SI
 	MOVQ ids_base+48(FP), DI
 	MOVQ table_base+24(FP), R8
 	ADDQ DX, R8
 	MOVQ rows+72(FP), R9
 
-repeat5:
+repeat6:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -7763,25 +9087,10 @@ repeat5:
 	VXORPS Z7, Z7, Z7
 	MOVQ   bag+88(FP), R10
 	CMPQ   R10, $+4
-	JCS    done7
+	JCS    done8
 
-step6:
+step7:
 	MOVL    (DI), R11
-	CMPQ    R11, AX
-	JCC     skip8
-	IMULQ   BX, R11
-	ADDQ    R8, R11
-	VMOVUPS (R11), Z8
-	VMOVUPS 64(R11), Z9
-	VMOVUPS 128(R11), Z10
-	VMOVUPS 192(R11), Z11
-	VADDPS  Z8, Z0, Z0
-	VADDPS  Z9, Z1, Z1
-	VADDPS  Z10, Z2, Z2
-	VADDPS  Z11, Z3, Z3
-
-skip8:
-	MOVL    4(DI), R11
 	CMPQ    R11, AX
 	JCC     skip9
 	IMULQ   BX, R11
@@ -7790,13 +9099,13 @@ skip8:
 	VMOVUPS 64(R11), Z9
 	VMOVUPS 128(R11), Z10
 	VMOVUPS 192(R11), Z11
-	VADDPS  Z8, Z4, Z4
-	VADDPS  Z9, Z5, Z5
-	VADDPS  Z10, Z6, Z6
-	VADDPS  Z11, Z7, Z7
+	VADDPS  Z8, Z0, Z0
+	VADDPS  Z9, Z1, Z1
+	VADDPS  Z10, Z2, Z2
+	VADDPS  Z11, Z3, Z3
 
 skip9:
-	MOVL    8(DI), R11
+	MOVL    4(DI), R11
 	CMPQ    R11, AX
 	JCC     skip10
 	IMULQ   BX, R11
@@ -7805,15 +9114,30 @@ skip9:
 	VMOVUPS 64(R11), Z9
 	VMOVUPS 128(R11), Z10
 	VMOVUPS 192(R11), Z11
+	VADDPS  Z8, Z4, Z4
+	VADDPS  Z9, Z5, Z5
+	VADDPS  Z10, Z6, Z6
+	VADDPS  Z11, Z7, Z7
+
+skip10:
+	MOVL    8(DI), R11
+	CMPQ    R11, AX
+	JCC     skip11
+	IMULQ   BX, R11
+	ADDQ    R8, R11
+	VMOVUPS (R11), Z8
+	VMOVUPS 64(R11), Z9
+	VMOVUPS 128(R11), Z10
+	VMOVUPS 192(R11), Z11
 	VADDPS  Z8, Z0, Z0
 	VADDPS  Z9, Z1, Z1
 	VADDPS  Z10, Z2, Z2
 	VADDPS  Z11, Z3, Z3
 
-skip10:
+skip11:
 	MOVL    12(DI), R11
 	CMPQ    R11, AX
-	JCC     skip11
+	JCC     skip12
 	IMULQ   BX, R11
 	ADDQ    R8, R11
 	VMOVUPS (R11), Z8
@@ -7825,20 +9149,20 @@ skip10:
 	VADDPS  Z10, Z6, Z6
 	VADDPS  Z11, Z7, Z7
 
-skip11:
+skip12:
 	ADDQ $+16, DI
 	ADDQ $-4, R10
 	CMPQ R10, $+4
-	JCC  step6
+	JCC  step7
 
-done7:
+done8:
 	CMPQ R10, $+1
-	JCS  done13
+	JCS  done14
 
-step12:
+step13:
 	MOVL    (DI), R11
 	CMPQ    R11, AX
-	JCC     skip14
+	JCC     skip15
 	IMULQ   BX, R11
 	ADDQ    R8, R11
 	VMOVUPS (R11), Z8
@@ -7850,13 +9174,13 @@ step12:
 	VADDPS  Z10, Z2, Z2
 	VADDPS  Z11, Z3, Z3
 
-skip14:
+skip15:
 	ADDQ $+4, DI
 	ADDQ $-1, R10
 	CMPQ R10, $+1
-	JCC  step12
+	JCC  step13
 
-done13:
+done14:
 	VADDPS  Z4, Z0, Z0
 	VADDPS  Z5, Z1, Z1
 	VADDPS  Z6, Z2, Z2
@@ -7867,69 +9191,69 @@ done13:
 	VMOVUPS Z3, 192(SI)(DX*1)
 	ADDQ    BX, SI
 	DECQ    R9
-	JNE     repeat5
+	JNE     repeat6
 	ADDQ    $+256, DX
 	ADDQ    $-64, CX
 	CMPQ    CX, $+64
-	JCC     step3
+	JCC     step4
 
-done4:
+done5:
 	CMPQ CX, $+32
-	JCS  done16
+	JCS  done17
 
-step15:
+step16:
 	MOVQ dst_base+0(FP), SI
 	MOVQ ids_base+48(FP), DI
 	MOVQ table_base+24(FP), R8
 	ADDQ DX, R8
 	MOVQ rows+72(FP), R9
 
-repeat17:
+repeat18:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	MOVQ   bag+88(FP), R10
 	CMPQ   R10, $+4
-	JCS    done19
+	JCS    done20
 
-step18:
+step19:
 	MOVL    (DI), R11
-	CMPQ    R11, AX
-	JCC     skip20
-	IMULQ   BX, R11
-	ADDQ    R8, R11
-	VMOVUPS (R11), Z4
-	VMOVUPS 64(R11), Z5
-	VADDPS  Z4, Z0, Z0
-	VADDPS  Z5, Z1, Z1
-
-skip20:
-	MOVL    4(DI), R11
 	CMPQ    R11, AX
 	JCC     skip21
 	IMULQ   BX, R11
 	ADDQ    R8, R11
 	VMOVUPS (R11), Z4
 	VMOVUPS 64(R11), Z5
-	VADDPS  Z4, Z2, Z2
-	VADDPS  Z5, Z3, Z3
+	VADDPS  Z4, Z0, Z0
+	VADDPS  Z5, Z1, Z1
 
 skip21:
-	MOVL    8(DI), R11
+	MOVL    4(DI), R11
 	CMPQ    R11, AX
 	JCC     skip22
 	IMULQ   BX, R11
 	ADDQ    R8, R11
 	VMOVUPS (R11), Z4
 	VMOVUPS 64(R11), Z5
+	VADDPS  Z4, Z2, Z2
+	VADDPS  Z5, Z3, Z3
+
+skip22:
+	MOVL    8(DI), R11
+	CMPQ    R11, AX
+	JCC     skip23
+	IMULQ   BX, R11
+	ADDQ    R8, R11
+	VMOVUPS (R11), Z4
+	VMOVUPS 64(R11), Z5
 	VADDPS  Z4, Z0, Z0
 	VADDPS  Z5, Z1, Z1
 
-skip22:
+skip23:
 	MOVL    12(DI), R11
 	CMPQ    R11, AX
-	JCC     skip23
+	JCC     skip24
 	IMULQ   BX, R11
 	ADDQ    R8, R11
 	VMOVUPS (R11), Z4
@@ -7937,20 +9261,20 @@ skip22:
 	VADDPS  Z4, Z2, Z2
 	VADDPS  Z5, Z3, Z3
 
-skip23:
+skip24:
 	ADDQ $+16, DI
 	ADDQ $-4, R10
 	CMPQ R10, $+4
-	JCC  step18
+	JCC  step19
 
-done19:
+done20:
 	CMPQ R10, $+1
-	JCS  done25
+	JCS  done26
 
-step24:
+step25:
 	MOVL    (DI), R11
 	CMPQ    R11, AX
-	JCC     skip26
+	JCC     skip27
 	IMULQ   BX, R11
 	ADDQ    R8, R11
 	VMOVUPS (R11), Z4
@@ -7958,118 +9282,118 @@ step24:
 	VADDPS  Z4, Z0, Z0
 	VADDPS  Z5, Z1, Z1
 
-skip26:
+skip27:
 	ADDQ $+4, DI
 	ADDQ $-1, R10
 	CMPQ R10, $+1
-	JCC  step24
+	JCC  step25
 
-done25:
+done26:
 	VADDPS  Z2, Z0, Z0
 	VADDPS  Z3, Z1, Z1
 	VMOVUPS Z0, (SI)(DX*1)
 	VMOVUPS Z1, 64(SI)(DX*1)
 	ADDQ    BX, SI
 	DECQ    R9
-	JNE     repeat17
+	JNE     repeat18
 	ADDQ    $+128, DX
 	ADDQ    $-32, CX
 	CMPQ    CX, $+32
-	JCC     step15
+	JCC     step16
 
-done16:
+done17:
 	CMPQ CX, $+16
-	JCS  done28
+	JCS  done29
 
-step27:
+step28:
 	MOVQ dst_base+0(FP), SI
 	MOVQ ids_base+48(FP), DI
 	MOVQ table_base+24(FP), R8
 	ADDQ DX, R8
 	MOVQ rows+72(FP), R9
 
-repeat29:
+repeat30:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ   bag+88(FP), R10
 	CMPQ   R10, $+4
-	JCS    done31
+	JCS    done32
 
-step30:
+step31:
 	MOVL    (DI), R11
-	CMPQ    R11, AX
-	JCC     skip32
-	IMULQ   BX, R11
-	ADDQ    R8, R11
-	VMOVUPS (R11), Z2
-	VADDPS  Z2, Z0, Z0
-
-skip32:
-	MOVL    4(DI), R11
 	CMPQ    R11, AX
 	JCC     skip33
 	IMULQ   BX, R11
 	ADDQ    R8, R11
 	VMOVUPS (R11), Z2
-	VADDPS  Z2, Z1, Z1
+	VADDPS  Z2, Z0, Z0
 
 skip33:
-	MOVL    8(DI), R11
+	MOVL    4(DI), R11
 	CMPQ    R11, AX
 	JCC     skip34
 	IMULQ   BX, R11
 	ADDQ    R8, R11
 	VMOVUPS (R11), Z2
-	VADDPS  Z2, Z0, Z0
+	VADDPS  Z2, Z1, Z1
 
 skip34:
-	MOVL    12(DI), R11
+	MOVL    8(DI), R11
 	CMPQ    R11, AX
 	JCC     skip35
 	IMULQ   BX, R11
 	ADDQ    R8, R11
 	VMOVUPS (R11), Z2
-	VADDPS  Z2, Z1, Z1
+	VADDPS  Z2, Z0, Z0
 
 skip35:
+	MOVL    12(DI), R11
+	CMPQ    R11, AX
+	JCC     skip36
+	IMULQ   BX, R11
+	ADDQ    R8, R11
+	VMOVUPS (R11), Z2
+	VADDPS  Z2, Z1, Z1
+
+skip36:
 	ADDQ $+16, DI
 	ADDQ $-4, R10
 	CMPQ R10, $+4
-	JCC  step30
+	JCC  step31
 
-done31:
+done32:
 	CMPQ R10, $+1
-	JCS  done37
+	JCS  done38
 
-step36:
+step37:
 	MOVL    (DI), R11
 	CMPQ    R11, AX
-	JCC     skip38
+	JCC     skip39
 	IMULQ   BX, R11
 	ADDQ    R8, R11
 	VMOVUPS (R11), Z2
 	VADDPS  Z2, Z0, Z0
 
-skip38:
+skip39:
 	ADDQ $+4, DI
 	ADDQ $-1, R10
 	CMPQ R10, $+1
-	JCC  step36
+	JCC  step37
 
-done37:
+done38:
 	VADDPS  Z1, Z0, Z0
 	VMOVUPS Z0, (SI)(DX*1)
 	ADDQ    BX, SI
 	DECQ    R9
-	JNE     repeat29
+	JNE     repeat30
 	ADDQ    $+64, DX
 	ADDQ    $-16, CX
 	CMPQ    CX, $+16
-	JCC     step27
+	JCC     step28
 
-done28:
+done29:
 	CMPQ  CX, $+1
-	JCS   skip39
+	JCS   skip40
 	MOVQ  $-1, R15
 	BZHIQ CX, R15, R15
 	KMOVW R15, K1
@@ -8079,105 +9403,107 @@ done28:
 	ADDQ  DX, R8
 	MOVQ  rows+72(FP), R9
 
-repeat40:
+repeat41:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	MOVQ   bag+88(FP), R10
 	CMPQ   R10, $+4
-	JCS    done42
+	JCS    done43
 
-step41:
+step42:
 	MOVL      (DI), R11
-	CMPQ      R11, AX
-	JCC       skip43
-	IMULQ     BX, R11
-	ADDQ      R8, R11
-	VMOVUPS.Z (R11), K1, Z2
-	VADDPS    Z2, Z0, Z0
-
-skip43:
-	MOVL      4(DI), R11
 	CMPQ      R11, AX
 	JCC       skip44
 	IMULQ     BX, R11
 	ADDQ      R8, R11
 	VMOVUPS.Z (R11), K1, Z2
-	VADDPS    Z2, Z1, Z1
+	VADDPS    Z2, Z0, Z0
 
 skip44:
-	MOVL      8(DI), R11
+	MOVL      4(DI), R11
 	CMPQ      R11, AX
 	JCC       skip45
 	IMULQ     BX, R11
 	ADDQ      R8, R11
 	VMOVUPS.Z (R11), K1, Z2
-	VADDPS    Z2, Z0, Z0
+	VADDPS    Z2, Z1, Z1
 
 skip45:
-	MOVL      12(DI), R11
+	MOVL      8(DI), R11
 	CMPQ      R11, AX
 	JCC       skip46
 	IMULQ     BX, R11
 	ADDQ      R8, R11
 	VMOVUPS.Z (R11), K1, Z2
-	VADDPS    Z2, Z1, Z1
+	VADDPS    Z2, Z0, Z0
 
 skip46:
+	MOVL      12(DI), R11
+	CMPQ      R11, AX
+	JCC       skip47
+	IMULQ     BX, R11
+	ADDQ      R8, R11
+	VMOVUPS.Z (R11), K1, Z2
+	VADDPS    Z2, Z1, Z1
+
+skip47:
 	ADDQ $+16, DI
 	ADDQ $-4, R10
 	CMPQ R10, $+4
-	JCC  step41
+	JCC  step42
 
-done42:
+done43:
 	CMPQ R10, $+1
-	JCS  done48
+	JCS  done49
 
-step47:
+step48:
 	MOVL      (DI), R11
 	CMPQ      R11, AX
-	JCC       skip49
+	JCC       skip50
 	IMULQ     BX, R11
 	ADDQ      R8, R11
 	VMOVUPS.Z (R11), K1, Z2
 	VADDPS    Z2, Z0, Z0
 
-skip49:
+skip50:
 	ADDQ $+4, DI
 	ADDQ $-1, R10
 	CMPQ R10, $+1
-	JCC  step47
+	JCC  step48
 
-done48:
+done49:
 	VADDPS  Z1, Z0, Z0
 	VMOVUPS Z0, K1, (SI)(DX*1)
 	ADDQ    BX, SI
 	DECQ    R9
-	JNE     repeat40
+	JNE     repeat41
+	JMP     swept3
 
-skip39:
+skip40:
+swept3:
 	JMP done1
 
 skip2:
 	MOVQ cols+80(FP), CX
 	MOVQ $+0, DX
 	CMPQ CX, $+64
-	JCS  done51
+	JCS  done53
 
-step50:
+step52:
 	MOVQ dst_base+0(FP), SI
 	MOVQ ids_base+48(FP), DI
 	MOVQ table_base+24(FP), R8
 	ADDQ DX, R8
 	MOVQ rows+72(FP), R9
 
-repeat52:
+repeat54:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
 	MOVL    (DI), R10
 	CMPQ    R10, AX
-	JCC     skip53
+	JCC     skip55
 	IMULQ   BX, R10
 	ADDQ    R8, R10
 	VMOVUPS (R10), Z0
@@ -8185,7 +9511,7 @@ repeat52:
 	VMOVUPS 128(R10), Z2
 	VMOVUPS 192(R10), Z3
 
-skip53:
+skip55:
 	ADDQ    $+4, DI
 	VMOVUPS Z0, (SI)(DX*1)
 	VMOVUPS Z1, 64(SI)(DX*1)
@@ -8193,80 +9519,80 @@ skip53:
 	VMOVUPS Z3, 192(SI)(DX*1)
 	ADDQ    BX, SI
 	DECQ    R9
-	JNE     repeat52
+	JNE     repeat54
 	ADDQ    $+256, DX
 	ADDQ    $-64, CX
 	CMPQ    CX, $+64
-	JCC     step50
+	JCC     step52
 
-done51:
+done53:
 	CMPQ CX, $+32
-	JCS  done55
+	JCS  done57
 
-step54:
+step56:
 	MOVQ dst_base+0(FP), SI
 	MOVQ ids_base+48(FP), DI
 	MOVQ table_base+24(FP), R8
 	ADDQ DX, R8
 	MOVQ rows+72(FP), R9
 
-repeat56:
+repeat58:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	MOVL    (DI), R10
 	CMPQ    R10, AX
-	JCC     skip57
+	JCC     skip59
 	IMULQ   BX, R10
 	ADDQ    R8, R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
 
-skip57:
+skip59:
 	ADDQ    $+4, DI
 	VMOVUPS Z0, (SI)(DX*1)
 	VMOVUPS Z1, 64(SI)(DX*1)
 	ADDQ    BX, SI
 	DECQ    R9
-	JNE     repeat56
+	JNE     repeat58
 	ADDQ    $+128, DX
 	ADDQ    $-32, CX
 	CMPQ    CX, $+32
-	JCC     step54
+	JCC     step56
 
-done55:
+done57:
 	CMPQ CX, $+16
-	JCS  done59
+	JCS  done61
 
-step58:
+step60:
 	MOVQ dst_base+0(FP), SI
 	MOVQ ids_base+48(FP), DI
 	MOVQ table_base+24(FP), R8
 	ADDQ DX, R8
 	MOVQ rows+72(FP), R9
 
-repeat60:
+repeat62:
 	VXORPS  Z0, Z0, Z0
 	MOVL    (DI), R10
 	CMPQ    R10, AX
-	JCC     skip61
+	JCC     skip63
 	IMULQ   BX, R10
 	ADDQ    R8, R10
 	VMOVUPS (R10), Z0
 
-skip61:
+skip63:
 	ADDQ    $+4, DI
 	VMOVUPS Z0, (SI)(DX*1)
 	ADDQ    BX, SI
 	DECQ    R9
-	JNE     repeat60
+	JNE     repeat62
 	ADDQ    $+64, DX
 	ADDQ    $-16, CX
 	CMPQ    CX, $+16
-	JCC     step58
+	JCC     step60
 
-done59:
+done61:
 	CMPQ  CX, $+1
-	JCS   skip62
+	JCS   skip64
 	MOVQ  $-1, R15
 	BZHIQ CX, R15, R15
 	KMOVW R15, K1
@@ -8276,23 +9602,25 @@ done59:
 	ADDQ  DX, R8
 	MOVQ  rows+72(FP), R9
 
-repeat63:
+repeat65:
 	VXORPS    Z0, Z0, Z0
 	MOVL      (DI), R10
 	CMPQ      R10, AX
-	JCC       skip64
+	JCC       skip66
 	IMULQ     BX, R10
 	ADDQ      R8, R10
 	VMOVUPS.Z (R10), K1, Z0
 
-skip64:
+skip66:
 	ADDQ    $+4, DI
 	VMOVUPS Z0, K1, (SI)(DX*1)
 	ADDQ    BX, SI
 	DECQ    R9
-	JNE     repeat63
+	JNE     repeat65
+	JMP     swept51
 
-skip62:
+skip64:
+swept51:
 done1:
 	VZEROUPPER
 	RET
@@ -8309,45 +9637,26 @@ TEXT ·scatterAddAVX512(SB), NOSPLIT, $0-104
 	MOVQ cols+80(FP), CX
 	MOVQ $+0, DX
 	CMPQ CX, $+64
-	JCS  done4
+	JCS  done5
 
-step3:
+step4:
 	MOVQ src_base+24(FP), SI
 	MOVQ ids_base+48(FP), DI
 	MOVQ table_base+0(FP), R8
 	ADDQ DX, R8
 	MOVQ rows+72(FP), R9
 
-repeat5:
+repeat6:
 	VMOVUPS (SI)(DX*1), Z0
 	VMOVUPS 64(SI)(DX*1), Z1
 	VMOVUPS 128(SI)(DX*1), Z2
 	VMOVUPS 192(SI)(DX*1), Z3
 	MOVQ    bag+88(FP), R10
 	CMPQ    R10, $+4
-	JCS     done7
+	JCS     done8
 
-step6:
+step7:
 	MOVL    (DI), R11
-	CMPQ    R11, AX
-	JCC     skip8
-	IMULQ   BX, R11
-	ADDQ    R8, R11
-	VMOVUPS (R11), Z4
-	VMOVUPS 64(R11), Z5
-	VMOVUPS 128(R11), Z6
-	VMOVUPS 192(R11), Z7
-	VADDPS  Z0, Z4, Z4
-	VADDPS  Z1, Z5, Z5
-	VADDPS  Z2, Z6, Z6
-	VADDPS  Z3, Z7, Z7
-	VMOVUPS Z4, (R11)
-	VMOVUPS Z5, 64(R11)
-	VMOVUPS Z6, 128(R11)
-	VMOVUPS Z7, 192(R11)
-
-skip8:
-	MOVL    4(DI), R11
 	CMPQ    R11, AX
 	JCC     skip9
 	IMULQ   BX, R11
@@ -8366,7 +9675,7 @@ skip8:
 	VMOVUPS Z7, 192(R11)
 
 skip9:
-	MOVL    8(DI), R11
+	MOVL    4(DI), R11
 	CMPQ    R11, AX
 	JCC     skip10
 	IMULQ   BX, R11
@@ -8385,7 +9694,7 @@ skip9:
 	VMOVUPS Z7, 192(R11)
 
 skip10:
-	MOVL    12(DI), R11
+	MOVL    8(DI), R11
 	CMPQ    R11, AX
 	JCC     skip11
 	IMULQ   BX, R11
@@ -8404,19 +9713,9 @@ skip10:
 	VMOVUPS Z7, 192(R11)
 
 skip11:
-	ADDQ $+16, DI
-	ADDQ $-4, R10
-	CMPQ R10, $+4
-	JCC  step6
-
-done7:
-	CMPQ R10, $+1
-	JCS  done13
-
-step12:
-	MOVL    (DI), R11
+	MOVL    12(DI), R11
 	CMPQ    R11, AX
-	JCC     skip14
+	JCC     skip12
 	IMULQ   BX, R11
 	ADDQ    R8, R11
 	VMOVUPS (R11), Z4
@@ -8432,54 +9731,70 @@ step12:
 	VMOVUPS Z6, 128(R11)
 	VMOVUPS Z7, 192(R11)
 
-skip14:
+skip12:
+	ADDQ $+16, DI
+	ADDQ $-4, R10
+	CMPQ R10, $+4
+	JCC  step7
+
+done8:
+	CMPQ R10, $+1
+	JCS  done14
+
+step13:
+	MOVL    (DI), R11
+	CMPQ    R11, AX
+	JCC     skip15
+	IMULQ   BX, R11
+	ADDQ    R8, R11
+	VMOVUPS (R11), Z4
+	VMOVUPS 64(R11), Z5
+	VMOVUPS 128(R11), Z6
+	VMOVUPS 192(R11), Z7
+	VADDPS  Z0, Z4, Z4
+	VADDPS  Z1, Z5, Z5
+	VADDPS  Z2, Z6, Z6
+	VADDPS  Z3, Z7, Z7
+	VMOVUPS Z4, (R11)
+	VMOVUPS Z5, 64(R11)
+	VMOVUPS Z6, 128(R11)
+	VMOVUPS Z7, 192(R11)
+
+skip15:
 	ADDQ $+4, DI
 	ADDQ $-1, R10
 	CMPQ R10, $+1
-	JCC  step12
+	JCC  step13
 
-done13:
+done14:
 	ADDQ BX, SI
 	DECQ R9
-	JNE  repeat5
+	JNE  repeat6
 	ADDQ $+256, DX
 	ADDQ $-64, CX
 	CMPQ CX, $+64
-	JCC  step3
+	JCC  step4
 
-done4:
+done5:
 	CMPQ CX, $+32
-	JCS  done16
+	JCS  done17
 
-step15:
+step16:
 	MOVQ src_base+24(FP), SI
 	MOVQ ids_base+48(FP), DI
 	MOVQ table_base+0(FP), R8
 	ADDQ DX, R8
 	MOVQ rows+72(FP), R9
 
-repeat17:
+repeat18:
 	VMOVUPS (SI)(DX*1), Z0
 	VMOVUPS 64(SI)(DX*1), Z1
 	MOVQ    bag+88(FP), R10
 	CMPQ    R10, $+4
-	JCS     done19
+	JCS     done20
 
-step18:
+step19:
 	MOVL    (DI), R11
-	CMPQ    R11, AX
-	JCC     skip20
-	IMULQ   BX, R11
-	ADDQ    R8, R11
-	VMOVUPS (R11), Z2
-	VMOVUPS 64(R11), Z3
-	VADDPS  Z0, Z2, Z2
-	VADDPS  Z1, Z3, Z3
-	VMOVUPS Z2, (R11)
-	VMOVUPS Z3, 64(R11)
-
-skip20:
-	MOVL    4(DI), R11
 	CMPQ    R11, AX
 	JCC     skip21
 	IMULQ   BX, R11
@@ -8492,7 +9807,7 @@ skip20:
 	VMOVUPS Z3, 64(R11)
 
 skip21:
-	MOVL    8(DI), R11
+	MOVL    4(DI), R11
 	CMPQ    R11, AX
 	JCC     skip22
 	IMULQ   BX, R11
@@ -8505,7 +9820,7 @@ skip21:
 	VMOVUPS Z3, 64(R11)
 
 skip22:
-	MOVL    12(DI), R11
+	MOVL    8(DI), R11
 	CMPQ    R11, AX
 	JCC     skip23
 	IMULQ   BX, R11
@@ -8518,19 +9833,9 @@ skip22:
 	VMOVUPS Z3, 64(R11)
 
 skip23:
-	ADDQ $+16, DI
-	ADDQ $-4, R10
-	CMPQ R10, $+4
-	JCC  step18
-
-done19:
-	CMPQ R10, $+1
-	JCS  done25
-
-step24:
-	MOVL    (DI), R11
+	MOVL    12(DI), R11
 	CMPQ    R11, AX
-	JCC     skip26
+	JCC     skip24
 	IMULQ   BX, R11
 	ADDQ    R8, R11
 	VMOVUPS (R11), Z2
@@ -8540,50 +9845,63 @@ step24:
 	VMOVUPS Z2, (R11)
 	VMOVUPS Z3, 64(R11)
 
-skip26:
+skip24:
+	ADDQ $+16, DI
+	ADDQ $-4, R10
+	CMPQ R10, $+4
+	JCC  step19
+
+done20:
+	CMPQ R10, $+1
+	JCS  done26
+
+step25:
+	MOVL    (DI), R11
+	CMPQ    R11, AX
+	JCC     skip27
+	IMULQ   BX, R11
+	ADDQ    R8, R11
+	VMOVUPS (R11), Z2
+	VMOVUPS 64(R11), Z3
+	VADDPS  Z0, Z2, Z2
+	VADDPS  Z1, Z3, Z3
+	VMOVUPS Z2, (R11)
+	VMOVUPS Z3, 64(R11)
+
+skip27:
 	ADDQ $+4, DI
 	ADDQ $-1, R10
 	CMPQ R10, $+1
-	JCC  step24
+	JCC  step25
 
-done25:
+done26:
 	ADDQ BX, SI
 	DECQ R9
-	JNE  repeat17
+	JNE  repeat18
 	ADDQ $+128, DX
 	ADDQ $-32, CX
 	CMPQ CX, $+32
-	JCC  step15
+	JCC  step16
 
-done16:
+done17:
 	CMPQ CX, $+16
-	JCS  done28
+	JCS  done29
 
-step27:
+step28:
 	MOVQ src_base+24(FP), SI
 	MOVQ ids_base+48(FP), DI
 	MOVQ table_base+0(FP), R8
 	ADDQ DX, R8
 	MOVQ rows+72(FP), R9
 
-repeat29:
+repeat30:
 	VMOVUPS (SI)(DX*1), Z0
 	MOVQ    bag+88(FP), R10
 	CMPQ    R10, $+4
-	JCS     done31
+	JCS     done32
 
-step30:
+step31:
 	MOVL    (DI), R11
-	CMPQ    R11, AX
-	JCC     skip32
-	IMULQ   BX, R11
-	ADDQ    R8, R11
-	VMOVUPS (R11), Z1
-	VADDPS  Z0, Z1, Z1
-	VMOVUPS Z1, (R11)
-
-skip32:
-	MOVL    4(DI), R11
 	CMPQ    R11, AX
 	JCC     skip33
 	IMULQ   BX, R11
@@ -8593,7 +9911,7 @@ skip32:
 	VMOVUPS Z1, (R11)
 
 skip33:
-	MOVL    8(DI), R11
+	MOVL    4(DI), R11
 	CMPQ    R11, AX
 	JCC     skip34
 	IMULQ   BX, R11
@@ -8603,7 +9921,7 @@ skip33:
 	VMOVUPS Z1, (R11)
 
 skip34:
-	MOVL    12(DI), R11
+	MOVL    8(DI), R11
 	CMPQ    R11, AX
 	JCC     skip35
 	IMULQ   BX, R11
@@ -8613,43 +9931,53 @@ skip34:
 	VMOVUPS Z1, (R11)
 
 skip35:
-	ADDQ $+16, DI
-	ADDQ $-4, R10
-	CMPQ R10, $+4
-	JCC  step30
-
-done31:
-	CMPQ R10, $+1
-	JCS  done37
-
-step36:
-	MOVL    (DI), R11
+	MOVL    12(DI), R11
 	CMPQ    R11, AX
-	JCC     skip38
+	JCC     skip36
 	IMULQ   BX, R11
 	ADDQ    R8, R11
 	VMOVUPS (R11), Z1
 	VADDPS  Z0, Z1, Z1
 	VMOVUPS Z1, (R11)
 
-skip38:
+skip36:
+	ADDQ $+16, DI
+	ADDQ $-4, R10
+	CMPQ R10, $+4
+	JCC  step31
+
+done32:
+	CMPQ R10, $+1
+	JCS  done38
+
+step37:
+	MOVL    (DI), R11
+	CMPQ    R11, AX
+	JCC     skip39
+	IMULQ   BX, R11
+	ADDQ    R8, R11
+	VMOVUPS (R11), Z1
+	VADDPS  Z0, Z1, Z1
+	VMOVUPS Z1, (R11)
+
+skip39:
 	ADDQ $+4, DI
 	ADDQ $-1, R10
 	CMPQ R10, $+1
-	JCC  step36
+	JCC  step37
 
-done37:
+done38:
 	ADDQ BX, SI
 	DECQ R9
-	JNE  repeat29
+	JNE  repeat30
 	ADDQ $+64, DX
 	ADDQ $-16, CX
 	CMPQ CX, $+16
-	JCC  step27
+	JCC  step28
 
-done28:
+done29:
 	CMPQ  CX, $+1
-	JCS   skip39
+	JCS   skip40
 	MOVQ  $-1, R15
 	BZHIQ CX, R15, R15
 	KMOVW R15, K1
@@ -8659,24 +9987,14 @@ done28:
 	ADDQ  DX, R8
 	MOVQ  rows+72(FP), R9
 
-repeat40:
+repeat41:
 	VMOVUPS.Z (SI)(DX*1), K1, Z0
 	MOVQ      bag+88(FP), R10
 	CMPQ      R10, $+4
-	JCS       done42
+	JCS       done43
 
-step41:
+step42:
 	MOVL      (DI), R11
-	CMPQ      R11, AX
-	JCC       skip43
-	IMULQ     BX, R11
-	ADDQ      R8, R11
-	VMOVUPS.Z (R11), K1, Z1
-	VADDPS    Z0, Z1, Z1
-	VMOVUPS   Z1, K1, (R11)
-
-skip43:
-	MOVL      4(DI), R11
 	CMPQ      R11, AX
 	JCC       skip44
 	IMULQ     BX, R11
@@ -8686,7 +10004,7 @@ skip43:
 	VMOVUPS   Z1, K1, (R11)
 
 skip44:
-	MOVL      8(DI), R11
+	MOVL      4(DI), R11
 	CMPQ      R11, AX
 	JCC       skip45
 	IMULQ     BX, R11
@@ -8696,7 +10014,7 @@ skip44:
 	VMOVUPS   Z1, K1, (R11)
 
 skip45:
-	MOVL      12(DI), R11
+	MOVL      8(DI), R11
 	CMPQ      R11, AX
 	JCC       skip46
 	IMULQ     BX, R11
@@ -8706,60 +10024,72 @@ skip45:
 	VMOVUPS   Z1, K1, (R11)
 
 skip46:
-	ADDQ $+16, DI
-	ADDQ $-4, R10
-	CMPQ R10, $+4
-	JCC  step41
-
-done42:
-	CMPQ R10, $+1
-	JCS  done48
-
-step47:
-	MOVL      (DI), R11
+	MOVL      12(DI), R11
 	CMPQ      R11, AX
-	JCC       skip49
+	JCC       skip47
 	IMULQ     BX, R11
 	ADDQ      R8, R11
 	VMOVUPS.Z (R11), K1, Z1
 	VADDPS    Z0, Z1, Z1
 	VMOVUPS   Z1, K1, (R11)
 
-skip49:
+skip47:
+	ADDQ $+16, DI
+	ADDQ $-4, R10
+	CMPQ R10, $+4
+	JCC  step42
+
+done43:
+	CMPQ R10, $+1
+	JCS  done49
+
+step48:
+	MOVL      (DI), R11
+	CMPQ      R11, AX
+	JCC       skip50
+	IMULQ     BX, R11
+	ADDQ      R8, R11
+	VMOVUPS.Z (R11), K1, Z1
+	VADDPS    Z0, Z1, Z1
+	VMOVUPS   Z1, K1, (R11)
+
+skip50:
 	ADDQ $+4, DI
 	ADDQ $-1, R10
 	CMPQ R10, $+1
-	JCC  step47
+	JCC  step48
 
-done48:
+done49:
 	ADDQ BX, SI
 	DECQ R9
-	JNE  repeat40
+	JNE  repeat41
+	JMP  swept3
 
-skip39:
+skip40:
+swept3:
 	JMP done1
 
 skip2:
 	MOVQ cols+80(FP), CX
 	MOVQ $+0, DX
 	CMPQ CX, $+64
-	JCS  done51
+	JCS  done53
 
-step50:
+step52:
 	MOVQ src_base+24(FP), SI
 	MOVQ ids_base+48(FP), DI
 	MOVQ table_base+0(FP), R8
 	ADDQ DX, R8
 	MOVQ rows+72(FP), R9
 
-repeat52:
+repeat54:
 	VMOVUPS (SI)(DX*1), Z0
 	VMOVUPS 64(SI)(DX*1), Z1
 	VMOVUPS 128(SI)(DX*1), Z2
 	VMOVUPS 192(SI)(DX*1), Z3
 	MOVL    (DI), R10
 	CMPQ    R10, AX
-	JCC     skip53
+	JCC     skip55
 	IMULQ   BX, R10
 	ADDQ    R8, R10
 	VMOVUPS (R10), Z4
@@ -8775,33 +10105,33 @@ repeat52:
 	VMOVUPS Z6, 128(R10)
 	VMOVUPS Z7, 192(R10)
 
-skip53:
+skip55:
 	ADDQ $+4, DI
 	ADDQ BX, SI
 	DECQ R9
-	JNE  repeat52
+	JNE  repeat54
 	ADDQ $+256, DX
 	ADDQ $-64, CX
 	CMPQ CX, $+64
-	JCC  step50
+	JCC  step52
 
-done51:
+done53:
 	CMPQ CX, $+32
-	JCS  done55
+	JCS  done57
 
-step54:
+step56:
 	MOVQ src_base+24(FP), SI
 	MOVQ ids_base+48(FP), DI
 	MOVQ table_base+0(FP), R8
 	ADDQ DX, R8
 	MOVQ rows+72(FP), R9
 
-repeat56:
+repeat58:
 	VMOVUPS (SI)(DX*1), Z0
 	VMOVUPS 64(SI)(DX*1), Z1
 	MOVL    (DI), R10
 	CMPQ    R10, AX
-	JCC     skip57
+	JCC     skip59
 	IMULQ   BX, R10
 	ADDQ    R8, R10
 	VMOVUPS (R10), Z2
@@ -8811,51 +10141,51 @@ repeat56:
 	VMOVUPS Z2, (R10)
 	VMOVUPS Z3, 64(R10)
 
-skip57:
+skip59:
 	ADDQ $+4, DI
 	ADDQ BX, SI
 	DECQ R9
-	JNE  repeat56
+	JNE  repeat58
 	ADDQ $+128, DX
 	ADDQ $-32, CX
 	CMPQ CX, $+32
-	JCC  step54
+	JCC  step56
 
-done55:
+done57:
 	CMPQ CX, $+16
-	JCS  done59
+	JCS  done61
 
-step58:
+step60:
 	MOVQ src_base+24(FP), SI
 	MOVQ ids_base+48(FP), DI
 	MOVQ table_base+0(FP), R8
 	ADDQ DX, R8
 	MOVQ rows+72(FP), R9
 
-repeat60:
+repeat62:
 	VMOVUPS (SI)(DX*1), Z0
 	MOVL    (DI), R10
 	CMPQ    R10, AX
-	JCC     skip61
+	JCC     skip63
 	IMULQ   BX, R10
 	ADDQ    R8, R10
 	VMOVUPS (R10), Z1
 	VADDPS  Z0, Z1, Z1
 	VMOVUPS Z1, (R10)
 
-skip61:
+skip63:
 	ADDQ $+4, DI
 	ADDQ BX, SI
 	DECQ R9
-	JNE  repeat60
+	JNE  repeat62
 	ADDQ $+64, DX
 	ADDQ $-16, CX
 	CMPQ CX, $+16
-	JCC  step58
+	JCC  step60
 
-done59:
+done61:
 	CMPQ  CX, $+1
-	JCS   skip62
+	JCS   skip64
 	MOVQ  $-1, R15
 	BZHIQ CX, R15, R15
 	KMOVW R15, K1
@@ -8865,24 +10195,26 @@ done59:
 	ADDQ  DX, R8
 	MOVQ  rows+72(FP), R9
 
-repeat63:
+repeat65:
 	VMOVUPS.Z (SI)(DX*1), K1, Z0
 	MOVL      (DI), R10
 	CMPQ      R10, AX
-	JCC       skip64
+	JCC       skip66
 	IMULQ     BX, R10
 	ADDQ      R8, R10
 	VMOVUPS.Z (R10), K1, Z1
 	VADDPS    Z0, Z1, Z1
 	VMOVUPS   Z1, K1, (R10)
 
-skip64:
+skip66:
 	ADDQ $+4, DI
 	ADDQ BX, SI
 	DECQ R9
-	JNE  repeat63
+	JNE  repeat65
+	JMP  swept51
 
-skip62:
+skip64:
+swept51:
 done1:
 	VZEROUPPER
 	RET
@@ -8896,9 +10228,9 @@ TEXT ·addAVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_len+8(FP), DX
 	MOVQ $+0, SI
 	CMPQ DX, $+64
-	JCS  done2
+	JCS  done3
 
-step1:
+step2:
 	VMOVUPS (BX)(SI*1), Z0
 	VMOVUPS 64(BX)(SI*1), Z1
 	VMOVUPS 128(BX)(SI*1), Z2
@@ -8918,13 +10250,13 @@ step1:
 	ADDQ    $+256, SI
 	ADDQ    $-64, DX
 	CMPQ    DX, $+64
-	JCC     step1
+	JCC     step2
 
-done2:
+done3:
 	CMPQ DX, $+16
-	JCS  done4
+	JCS  done5
 
-step3:
+step4:
 	VMOVUPS (BX)(SI*1), Z0
 	VMOVUPS (CX)(SI*1), Z1
 	VADDPS  Z1, Z0, Z0
@@ -8932,11 +10264,11 @@ step3:
 	ADDQ    $+64, SI
 	ADDQ    $-16, DX
 	CMPQ    DX, $+16
-	JCC     step3
+	JCC     step4
 
-done4:
+done5:
 	CMPQ      DX, $+1
-	JCS       skip5
+	JCS       skip6
 	MOVQ      $-1, R15
 	BZHIQ     DX, R15, R15
 	KMOVW     R15, K1
@@ -8944,8 +10276,10 @@ done4:
 	VMOVUPS.Z (CX)(SI*1), K1, Z1
 	VADDPS    Z1, Z0, Z0
 	VMOVUPS   Z0, K1, (AX)(SI*1)
+	JMP       swept1
 
-skip5:
+skip6:
+swept1:
 	VZEROUPPER
 	RET
 
@@ -8963,9 +10297,9 @@ TEXT ·scaleAVX512(SB), NOSPLIT, $8-52
 	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, DX
 	CMPQ         CX, $+64
-	JCS          done2
+	JCS          done3
 
-step1:
+step2:
 	VMOVUPS (BX)(DX*1), Z1
 	VMOVUPS 64(BX)(DX*1), Z2
 	VMOVUPS 128(BX)(DX*1), Z3
@@ -8981,32 +10315,34 @@ step1:
 	ADDQ    $+256, DX
 	ADDQ    $-64, CX
 	CMPQ    CX, $+64
-	JCC     step1
+	JCC     step2
 
-done2:
+done3:
 	CMPQ CX, $+16
-	JCS  done4
+	JCS  done5
 
-step3:
+step4:
 	VMOVUPS (BX)(DX*1), Z1
 	VMULPS  Z0, Z1, Z1
 	VMOVUPS Z1, (AX)(DX*1)
 	ADDQ    $+64, DX
 	ADDQ    $-16, CX
 	CMPQ    CX, $+16
-	JCC     step3
+	JCC     step4
 
-done4:
+done5:
 	CMPQ      CX, $+1
-	JCS       skip5
+	JCS       skip6
 	MOVQ      $-1, R15
 	BZHIQ     CX, R15, R15
 	KMOVW     R15, K1
 	VMOVUPS.Z (BX)(DX*1), K1, Z1
 	VMULPS    Z0, Z1, Z1
 	VMOVUPS   Z1, K1, (AX)(DX*1)
+	JMP       swept1
 
-skip5:
+skip6:
+swept1:
 	VLDMXCSR (SP)
 	VZEROUPPER
 	RET
@@ -9019,9 +10355,9 @@ TEXT ·rectifyAVX512(SB), NOSPLIT, $0-24
 	MOVQ   x_len+8(FP), BX
 	MOVQ   $+0, CX
 	CMPQ   BX, $+64
-	JCS    done2
+	JCS    done3
 
-step1:
+step2:
 	VMOVUPS (AX)(CX*1), Z1
 	VMOVUPS 64(AX)(CX*1), Z2
 	VMOVUPS 128(AX)(CX*1), Z3
@@ -9037,32 +10373,34 @@ step1:
 	ADDQ    $+256, CX
 	ADDQ    $-64, BX
 	CMPQ    BX, $+64
-	JCC     step1
+	JCC     step2
 
-done2:
+done3:
 	CMPQ BX, $+16
-	JCS  done4
+	JCS  done5
 
-step3:
+step4:
 	VMOVUPS (AX)(CX*1), Z1
 	VMAXPS  Z1, Z0, Z1
 	VMOVUPS Z1, (AX)(CX*1)
 	ADDQ    $+64, CX
 	ADDQ    $-16, BX
 	CMPQ    BX, $+16
-	JCC     step3
+	JCC     step4
 
-done4:
+done5:
 	CMPQ      BX, $+1
-	JCS       skip5
+	JCS       skip6
 	MOVQ      $-1, R15
 	BZHIQ     BX, R15, R15
 	KMOVW     R15, K1
 	VMOVUPS.Z (AX)(CX*1), K1, Z1
 	VMAXPS    Z1, Z0, Z1
 	VMOVUPS   Z1, K1, (AX)(CX*1)
+	JMP       swept1
 
-skip5:
+skip6:
+swept1:
 	VZEROUPPER
 	RET
 
@@ -9075,9 +10413,9 @@ TEXT ·keepWherePositiveAVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_len+8(FP), DX
 	MOVQ $+0, SI
 	CMPQ DX, $+64
-	JCS  done2
+	JCS  done3
 
-step1:
+step2:
 	VMOVUPS   (BX)(SI*1), Z0
 	VMOVUPS   64(BX)(SI*1), Z1
 	VMOVUPS   128(BX)(SI*1), Z2
@@ -9105,13 +10443,13 @@ step1:
 	ADDQ      $+256, SI
 	ADDQ      $-64, DX
 	CMPQ      DX, $+64
-	JCC       step1
+	JCC       step2
 
-done2:
+done3:
 	CMPQ DX, $+16
-	JCS  done4
+	JCS  done5
 
-step3:
+step4:
 	VMOVUPS   (BX)(SI*1), Z0
 	VMOVUPS   (CX)(SI*1), Z1
 	VXORPS    Z31, Z31, Z31
@@ -9121,11 +10459,11 @@ step3:
 	ADDQ      $+64, SI
 	ADDQ      $-16, DX
 	CMPQ      DX, $+16
-	JCC       step3
+	JCC       step4
 
-done4:
+done5:
 	CMPQ      DX, $+1
-	JCS       skip5
+	JCS       skip6
 	MOVQ      $-1, R15
 	BZHIQ     DX, R15, R15
 	KMOVW     R15, K1
@@ -9135,8 +10473,10 @@ done4:
 	VCMPPS    $0x11, Z1, Z31, K2
 	VMOVAPS.Z Z0, K2, Z0
 	VMOVUPS   Z0, K1, (AX)(SI*1)
+	JMP       swept1
 
-skip5:
+skip6:
+swept1:
 	VZEROUPPER
 	RET
 
@@ -9159,9 +10499,9 @@ TEXT ·drainAVX512(SB), NOSPLIT, $8-56
 	MOVQ         dst_len+8(FP), CX
 	MOVQ         $+0, DX
 	CMPQ         CX, $+64
-	JCS          done2
+	JCS          done3
 
-step1:
+step2:
 	VMOVUPS     (AX)(DX*1), Z6
 	VMOVUPS     64(AX)(DX*1), Z7
 	VMOVUPS     128(AX)(DX*1), Z8
@@ -9189,13 +10529,13 @@ step1:
 	ADDQ        $+256, DX
 	ADDQ        $-64, CX
 	CMPQ        CX, $+64
-	JCC         step1
+	JCC         step2
 
-done2:
+done3:
 	CMPQ CX, $+16
-	JCS  done4
+	JCS  done5
 
-step3:
+step4:
 	VMOVUPS     (AX)(DX*1), Z6
 	VMULPS      Z0, Z6, Z6
 	VMOVUPS     (BX)(DX*1), Z7
@@ -9205,11 +10545,11 @@ step3:
 	ADDQ        $+64, DX
 	ADDQ        $-16, CX
 	CMPQ        CX, $+16
-	JCC         step3
+	JCC         step4
 
-done4:
+done5:
 	CMPQ        CX, $+1
-	JCS         skip5
+	JCS         skip6
 	MOVQ        $-1, R15
 	BZHIQ       CX, R15, R15
 	KMOVW       R15, K1
@@ -9219,8 +10559,10 @@ done4:
 	VFMADD231PS Z7, Z1, Z6
 	VMOVUPS     Z6, K1, (AX)(DX*1)
 	VMOVUPS     Z2, K1, (BX)(DX*1)
+	JMP         swept1
 
-skip5:
+skip6:
+swept1:
 	VLDMXCSR (SP)
 	VZEROUPPER
 	RET
@@ -9241,9 +10583,9 @@ TEXT ·sumSquaresAVX512(SB), NOSPLIT, $8-48
 	MOVQ     x_len+32(FP), BX
 	MOVQ     $+0, CX
 	CMPQ     BX, $+64
-	JCS      done2
+	JCS      done3
 
-step1:
+step2:
 	VMOVUPS     (AX)(CX*1), Z4
 	VMOVUPS     64(AX)(CX*1), Z5
 	VMOVUPS     128(AX)(CX*1), Z6
@@ -9255,30 +10597,32 @@ step1:
 	ADDQ        $+256, CX
 	ADDQ        $-64, BX
 	CMPQ        BX, $+64
-	JCC         step1
+	JCC         step2
 
-done2:
+done3:
 	CMPQ BX, $+16
-	JCS  done4
+	JCS  done5
 
-step3:
+step4:
 	VMOVUPS     (AX)(CX*1), Z4
 	VFMADD231PS Z4, Z4, Z0
 	ADDQ        $+64, CX
 	ADDQ        $-16, BX
 	CMPQ        BX, $+16
-	JCC         step3
+	JCC         step4
 
-done4:
+done5:
 	CMPQ        BX, $+1
-	JCS         skip5
+	JCS         skip6
 	MOVQ        $-1, R15
 	BZHIQ       BX, R15, R15
 	KMOVW       R15, K1
 	VMOVUPS.Z   (AX)(CX*1), K1, Z4
 	VFMADD231PS Z4, Z4, Z0
+	JMP         swept1
 
-skip5:
+skip6:
+swept1:
 	VLDMXCSR   (SP)
 	VADDPS     Z2, Z0, Z0
 	VADDPS     Z3, Z1, Z1
@@ -9320,9 +10664,9 @@ TEXT ·adamWAVX512(SB), NOSPLIT, $8-132
 	MOVQ         weights_len+8(FP), SI
 	MOVQ         $+0, DI
 	CMPQ         SI, $+16
-	JCS          done2
+	JCS          done3
 
-step1:
+step2:
 	VMOVUPS      (BX)(DI*1), Z9
 	VMOVUPS      Z8, (BX)(DI*1)
 	VBROADCASTSS scale+96(FP), Z10
@@ -9360,11 +10704,11 @@ step1:
 	ADDQ         $+64, DI
 	ADDQ         $-16, SI
 	CMPQ         SI, $+16
-	JCC          step1
+	JCC          step2
 
-done2:
+done3:
 	CMPQ         SI, $+1
-	JCS          skip3
+	JCS          skip4
 	MOVQ         $-1, R15
 	BZHIQ        SI, R15, R15
 	KMOVW        R15, K1
@@ -9402,8 +10746,10 @@ done2:
 	VMULPS       Z5, Z12, Z12
 	VFMADD231PS  Z10, Z6, Z12
 	VMOVUPS      Z12, K1, (AX)(DI*1)
+	JMP          swept1
 
-skip3:
+skip4:
+swept1:
 	VLDMXCSR (SP)
 	VZEROUPPER
 	RET

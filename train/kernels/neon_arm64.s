@@ -15,20 +15,20 @@ TEXT ·multiplyNEON(SB), NOSPLIT, $0-208
 	MOVD cols+152(FP), R5
 	MOVD $0, R6
 	CMP $16, R5
-	BLO done2
-step1:
+	BLO done3
+step2:
 	MOVD a_base+24(FP), R7
 	MOVD R6, R8
 	MOVD rows+144(FP), R9
 	MOVD depth+160(FP), R10
 	CMP $48, R10
-	BLO short3
-test4:
+	BLO short4
+test5:
 	CMP $6, R9
-	BEQ tile5
+	BEQ tile6
 	CMP $10, R9
-	BLO lower6
-tile5:
+	BLO lower7
+tile6:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -55,7 +55,7 @@ tile5:
 	VMOVI $0, V23.B16
 	MOVD bias_len+80(FP), R10
 	CMP $1, R10
-	BLO skip7
+	BLO skip8
 	MOVD bias_base+72(FP), R10
 	ADD R6<<0, R10, R19
 	FMOVQ 0(R19), F24
@@ -89,13 +89,13 @@ tile5:
 	VMOV V25.B16, V21.B16
 	VMOV V26.B16, V22.B16
 	VMOV V27.B16, V23.B16
-skip7:
+skip8:
 	MOVD depth+160(FP), R10
 	CMP $48, R10
-	BLO skip8
+	BLO skip9
 	MOVD c_len+8(FP), R10
 	CMP $1, R10
-	BLO skip9
+	BLO skip10
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -111,10 +111,10 @@ skip7:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip9:
+skip10:
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip10
+	BLO skip11
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -130,10 +130,10 @@ skip9:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip10:
+skip11:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip11
+	BLO skip12
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -149,13 +149,13 @@ skip10:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip11:
-skip8:
+skip12:
+skip9:
 	MOVD R7, R10
 	MOVD b_base+48(FP), R11
 	ADD R6<<0, R11, R11
 	MOVD depth+160(FP), R12
-repeat12:
+repeat13:
 	FMOVQ 0(R11), F24
 	FMOVQ 16(R11), F25
 	FMOVQ 32(R11), F26
@@ -198,10 +198,10 @@ repeat12:
 	ADD R1<<0, R10, R10
 	ADD R2<<0, R11, R11
 	SUBS $1, R12
-	BNE repeat12
+	BNE repeat13
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip13
+	BLO skip14
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -259,10 +259,10 @@ repeat12:
 	WORD $0x4e39d6b5 // fadd [21 25] -> 21
 	WORD $0x4e3ad6d6 // fadd [22 26] -> 22
 	WORD $0x4e3bd6f7 // fadd [23 27] -> 23
-skip13:
+skip14:
 	MOVD relu+200(FP), R10
 	CMP $1, R10
-	BLO skip14
+	BLO skip15
 	VMOVI $0, V24.B16
 	WORD $0x4e20f700 // fmax [24 0] -> 0
 	WORD $0x4e21f701 // fmax [24 1] -> 1
@@ -288,10 +288,10 @@ skip13:
 	WORD $0x4e35f715 // fmax [24 21] -> 21
 	WORD $0x4e36f716 // fmax [24 22] -> 22
 	WORD $0x4e37f717 // fmax [24 23] -> 23
-skip14:
+skip15:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip15
+	BLO skip16
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -373,7 +373,7 @@ skip14:
 	VAND V26.B16, V22.B16, V22.B16
 	WORD $0x4ea0cb7b // fcmgt #0 [27] -> 27
 	VAND V27.B16, V23.B16, V23.B16
-skip15:
+skip16:
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -416,14 +416,14 @@ skip15:
 	MUL R11, R10
 	ADD R10<<0, R8, R8
 	SUB $6, R9, R9
-	B test4
-lower6:
-test16:
+	B test5
+lower7:
+test17:
 	CMP $5, R9
-	BEQ tile17
+	BEQ tile18
 	CMP $9, R9
-	BLO lower18
-tile17:
+	BLO lower19
+tile18:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -446,7 +446,7 @@ tile17:
 	VMOVI $0, V19.B16
 	MOVD bias_len+80(FP), R10
 	CMP $1, R10
-	BLO skip19
+	BLO skip20
 	MOVD bias_base+72(FP), R10
 	ADD R6<<0, R10, R19
 	FMOVQ 0(R19), F20
@@ -476,13 +476,13 @@ tile17:
 	VMOV V21.B16, V17.B16
 	VMOV V22.B16, V18.B16
 	VMOV V23.B16, V19.B16
-skip19:
+skip20:
 	MOVD depth+160(FP), R10
 	CMP $48, R10
-	BLO skip20
+	BLO skip21
 	MOVD c_len+8(FP), R10
 	CMP $1, R10
-	BLO skip21
+	BLO skip22
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -496,10 +496,10 @@ skip19:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip21:
+skip22:
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip22
+	BLO skip23
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -513,10 +513,10 @@ skip21:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip22:
+skip23:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip23
+	BLO skip24
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -530,13 +530,13 @@ skip22:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip23:
-skip20:
+skip24:
+skip21:
 	MOVD R7, R10
 	MOVD b_base+48(FP), R11
 	ADD R6<<0, R11, R11
 	MOVD depth+160(FP), R12
-repeat24:
+repeat25:
 	FMOVQ 0(R11), F20
 	FMOVQ 16(R11), F21
 	FMOVQ 32(R11), F22
@@ -573,10 +573,10 @@ repeat24:
 	ADD R1<<0, R10, R10
 	ADD R2<<0, R11, R11
 	SUBS $1, R12
-	BNE repeat24
+	BNE repeat25
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip25
+	BLO skip26
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -625,10 +625,10 @@ repeat24:
 	WORD $0x4e35d631 // fadd [17 21] -> 17
 	WORD $0x4e36d652 // fadd [18 22] -> 18
 	WORD $0x4e37d673 // fadd [19 23] -> 19
-skip25:
+skip26:
 	MOVD relu+200(FP), R10
 	CMP $1, R10
-	BLO skip26
+	BLO skip27
 	VMOVI $0, V20.B16
 	WORD $0x4e20f680 // fmax [20 0] -> 0
 	WORD $0x4e21f681 // fmax [20 1] -> 1
@@ -650,10 +650,10 @@ skip25:
 	WORD $0x4e31f691 // fmax [20 17] -> 17
 	WORD $0x4e32f692 // fmax [20 18] -> 18
 	WORD $0x4e33f693 // fmax [20 19] -> 19
-skip26:
+skip27:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip27
+	BLO skip28
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -722,7 +722,7 @@ skip26:
 	VAND V22.B16, V18.B16, V18.B16
 	WORD $0x4ea0caf7 // fcmgt #0 [23] -> 23
 	VAND V23.B16, V19.B16, V19.B16
-skip27:
+skip28:
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -760,12 +760,12 @@ skip27:
 	MUL R11, R10
 	ADD R10<<0, R8, R8
 	SUB $5, R9, R9
-	B test16
-lower18:
-short3:
-test28:
+	B test17
+lower19:
+short4:
+test29:
 	CMP $4, R9
-	BLO lower30
+	BLO lower31
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -784,7 +784,7 @@ test28:
 	VMOVI $0, V15.B16
 	MOVD bias_len+80(FP), R10
 	CMP $1, R10
-	BLO skip31
+	BLO skip32
 	MOVD bias_base+72(FP), R10
 	ADD R6<<0, R10, R19
 	FMOVQ 0(R19), F16
@@ -810,13 +810,13 @@ test28:
 	VMOV V17.B16, V13.B16
 	VMOV V18.B16, V14.B16
 	VMOV V19.B16, V15.B16
-skip31:
+skip32:
 	MOVD depth+160(FP), R10
 	CMP $48, R10
-	BLO skip32
+	BLO skip33
 	MOVD c_len+8(FP), R10
 	CMP $1, R10
-	BLO skip33
+	BLO skip34
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -828,10 +828,10 @@ skip31:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip33:
+skip34:
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip34
+	BLO skip35
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -843,10 +843,10 @@ skip33:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip34:
+skip35:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip35
+	BLO skip36
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -858,13 +858,13 @@ skip34:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip35:
-skip32:
+skip36:
+skip33:
 	MOVD R7, R10
 	MOVD b_base+48(FP), R11
 	ADD R6<<0, R11, R11
 	MOVD depth+160(FP), R12
-repeat36:
+repeat37:
 	FMOVQ 0(R11), F16
 	FMOVQ 16(R11), F17
 	FMOVQ 32(R11), F18
@@ -895,10 +895,10 @@ repeat36:
 	ADD R1<<0, R10, R10
 	ADD R2<<0, R11, R11
 	SUBS $1, R12
-	BNE repeat36
+	BNE repeat37
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip37
+	BLO skip38
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -938,10 +938,10 @@ repeat36:
 	WORD $0x4e31d5ad // fadd [13 17] -> 13
 	WORD $0x4e32d5ce // fadd [14 18] -> 14
 	WORD $0x4e33d5ef // fadd [15 19] -> 15
-skip37:
+skip38:
 	MOVD relu+200(FP), R10
 	CMP $1, R10
-	BLO skip38
+	BLO skip39
 	VMOVI $0, V16.B16
 	WORD $0x4e20f600 // fmax [16 0] -> 0
 	WORD $0x4e21f601 // fmax [16 1] -> 1
@@ -959,10 +959,10 @@ skip37:
 	WORD $0x4e2df60d // fmax [16 13] -> 13
 	WORD $0x4e2ef60e // fmax [16 14] -> 14
 	WORD $0x4e2ff60f // fmax [16 15] -> 15
-skip38:
+skip39:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip39
+	BLO skip40
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -1018,7 +1018,7 @@ skip38:
 	VAND V18.B16, V14.B16, V14.B16
 	WORD $0x4ea0ca73 // fcmgt #0 [19] -> 19
 	VAND V19.B16, V15.B16, V15.B16
-skip39:
+skip40:
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -1051,11 +1051,11 @@ skip39:
 	MUL R11, R10
 	ADD R10<<0, R8, R8
 	SUB $4, R9, R9
-	B test28
-lower30:
-test40:
+	B test29
+lower31:
+test41:
 	CMP $3, R9
-	BLO lower42
+	BLO lower43
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1070,7 +1070,7 @@ test40:
 	VMOVI $0, V11.B16
 	MOVD bias_len+80(FP), R10
 	CMP $1, R10
-	BLO skip43
+	BLO skip44
 	MOVD bias_base+72(FP), R10
 	ADD R6<<0, R10, R19
 	FMOVQ 0(R19), F12
@@ -1092,13 +1092,13 @@ test40:
 	VMOV V13.B16, V9.B16
 	VMOV V14.B16, V10.B16
 	VMOV V15.B16, V11.B16
-skip43:
+skip44:
 	MOVD depth+160(FP), R10
 	CMP $48, R10
-	BLO skip44
+	BLO skip45
 	MOVD c_len+8(FP), R10
 	CMP $1, R10
-	BLO skip45
+	BLO skip46
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -1108,10 +1108,10 @@ skip43:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip45:
+skip46:
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip46
+	BLO skip47
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -1121,10 +1121,10 @@ skip45:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip46:
+skip47:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip47
+	BLO skip48
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -1134,13 +1134,13 @@ skip46:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip47:
-skip44:
+skip48:
+skip45:
 	MOVD R7, R10
 	MOVD b_base+48(FP), R11
 	ADD R6<<0, R11, R11
 	MOVD depth+160(FP), R12
-repeat48:
+repeat49:
 	FMOVQ 0(R11), F12
 	FMOVQ 16(R11), F13
 	FMOVQ 32(R11), F14
@@ -1165,10 +1165,10 @@ repeat48:
 	ADD R1<<0, R10, R10
 	ADD R2<<0, R11, R11
 	SUBS $1, R12
-	BNE repeat48
+	BNE repeat49
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip49
+	BLO skip50
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -1199,10 +1199,10 @@ repeat48:
 	WORD $0x4e2dd529 // fadd [9 13] -> 9
 	WORD $0x4e2ed54a // fadd [10 14] -> 10
 	WORD $0x4e2fd56b // fadd [11 15] -> 11
-skip49:
+skip50:
 	MOVD relu+200(FP), R10
 	CMP $1, R10
-	BLO skip50
+	BLO skip51
 	VMOVI $0, V12.B16
 	WORD $0x4e20f580 // fmax [12 0] -> 0
 	WORD $0x4e21f581 // fmax [12 1] -> 1
@@ -1216,10 +1216,10 @@ skip49:
 	WORD $0x4e29f589 // fmax [12 9] -> 9
 	WORD $0x4e2af58a // fmax [12 10] -> 10
 	WORD $0x4e2bf58b // fmax [12 11] -> 11
-skip50:
+skip51:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip51
+	BLO skip52
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -1262,7 +1262,7 @@ skip50:
 	VAND V14.B16, V10.B16, V10.B16
 	WORD $0x4ea0c9ef // fcmgt #0 [15] -> 15
 	VAND V15.B16, V11.B16, V11.B16
-skip51:
+skip52:
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -1290,11 +1290,11 @@ skip51:
 	MUL R11, R10
 	ADD R10<<0, R8, R8
 	SUB $3, R9, R9
-	B test40
-lower42:
-test52:
+	B test41
+lower43:
+test53:
 	CMP $2, R9
-	BLO lower54
+	BLO lower55
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1305,7 +1305,7 @@ test52:
 	VMOVI $0, V7.B16
 	MOVD bias_len+80(FP), R10
 	CMP $1, R10
-	BLO skip55
+	BLO skip56
 	MOVD bias_base+72(FP), R10
 	ADD R6<<0, R10, R19
 	FMOVQ 0(R19), F8
@@ -1323,13 +1323,13 @@ test52:
 	VMOV V9.B16, V5.B16
 	VMOV V10.B16, V6.B16
 	VMOV V11.B16, V7.B16
-skip55:
+skip56:
 	MOVD depth+160(FP), R10
 	CMP $48, R10
-	BLO skip56
+	BLO skip57
 	MOVD c_len+8(FP), R10
 	CMP $1, R10
-	BLO skip57
+	BLO skip58
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -1337,10 +1337,10 @@ skip55:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip57:
+skip58:
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip58
+	BLO skip59
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -1348,10 +1348,10 @@ skip57:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip58:
+skip59:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip59
+	BLO skip60
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -1359,13 +1359,13 @@ skip58:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip59:
-skip56:
+skip60:
+skip57:
 	MOVD R7, R10
 	MOVD b_base+48(FP), R11
 	ADD R6<<0, R11, R11
 	MOVD depth+160(FP), R12
-repeat60:
+repeat61:
 	FMOVQ 0(R11), F8
 	FMOVQ 16(R11), F9
 	FMOVQ 32(R11), F10
@@ -1384,10 +1384,10 @@ repeat60:
 	ADD R1<<0, R10, R10
 	ADD R2<<0, R11, R11
 	SUBS $1, R12
-	BNE repeat60
+	BNE repeat61
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip61
+	BLO skip62
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -1409,10 +1409,10 @@ repeat60:
 	WORD $0x4e29d4a5 // fadd [5 9] -> 5
 	WORD $0x4e2ad4c6 // fadd [6 10] -> 6
 	WORD $0x4e2bd4e7 // fadd [7 11] -> 7
-skip61:
+skip62:
 	MOVD relu+200(FP), R10
 	CMP $1, R10
-	BLO skip62
+	BLO skip63
 	VMOVI $0, V8.B16
 	WORD $0x4e20f500 // fmax [8 0] -> 0
 	WORD $0x4e21f501 // fmax [8 1] -> 1
@@ -1422,10 +1422,10 @@ skip61:
 	WORD $0x4e25f505 // fmax [8 5] -> 5
 	WORD $0x4e26f506 // fmax [8 6] -> 6
 	WORD $0x4e27f507 // fmax [8 7] -> 7
-skip62:
+skip63:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip63
+	BLO skip64
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -1455,7 +1455,7 @@ skip62:
 	VAND V10.B16, V6.B16, V6.B16
 	WORD $0x4ea0c96b // fcmgt #0 [11] -> 11
 	VAND V11.B16, V7.B16, V7.B16
-skip63:
+skip64:
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -1478,18 +1478,18 @@ skip63:
 	MUL R11, R10
 	ADD R10<<0, R8, R8
 	SUB $2, R9, R9
-	B test52
-lower54:
-test64:
+	B test53
+lower55:
+test65:
 	CMP $1, R9
-	BLO lower66
+	BLO lower67
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD bias_len+80(FP), R10
 	CMP $1, R10
-	BLO skip67
+	BLO skip68
 	MOVD bias_base+72(FP), R10
 	ADD R6<<0, R10, R19
 	FMOVQ 0(R19), F4
@@ -1503,43 +1503,43 @@ test64:
 	VMOV V5.B16, V1.B16
 	VMOV V6.B16, V2.B16
 	VMOV V7.B16, V3.B16
-skip67:
+skip68:
 	MOVD depth+160(FP), R10
 	CMP $48, R10
-	BLO skip68
+	BLO skip69
 	MOVD c_len+8(FP), R10
 	CMP $1, R10
-	BLO skip69
+	BLO skip70
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
 	ADD R8<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip69:
+skip70:
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip70
+	BLO skip71
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
 	ADD R8<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip70:
+skip71:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip71
+	BLO skip72
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
 	ADD R8<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip71:
-skip68:
+skip72:
+skip69:
 	MOVD R7, R10
 	MOVD b_base+48(FP), R11
 	ADD R6<<0, R11, R11
 	MOVD depth+160(FP), R12
-repeat72:
+repeat73:
 	FMOVQ 0(R11), F4
 	FMOVQ 16(R11), F5
 	FMOVQ 32(R11), F6
@@ -1552,10 +1552,10 @@ repeat72:
 	ADD R1<<0, R10, R10
 	ADD R2<<0, R11, R11
 	SUBS $1, R12
-	BNE repeat72
+	BNE repeat73
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip73
+	BLO skip74
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -1568,19 +1568,19 @@ repeat72:
 	WORD $0x4e25d421 // fadd [1 5] -> 1
 	WORD $0x4e26d442 // fadd [2 6] -> 2
 	WORD $0x4e27d463 // fadd [3 7] -> 3
-skip73:
+skip74:
 	MOVD relu+200(FP), R10
 	CMP $1, R10
-	BLO skip74
+	BLO skip75
 	VMOVI $0, V4.B16
 	WORD $0x4e20f480 // fmax [4 0] -> 0
 	WORD $0x4e21f481 // fmax [4 1] -> 1
 	WORD $0x4e22f482 // fmax [4 2] -> 2
 	WORD $0x4e23f483 // fmax [4 3] -> 3
-skip74:
+skip75:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip75
+	BLO skip76
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -1597,7 +1597,7 @@ skip74:
 	VAND V6.B16, V2.B16, V2.B16
 	WORD $0x4ea0c8e7 // fcmgt #0 [7] -> 7
 	VAND V7.B16, V3.B16, V3.B16
-skip75:
+skip76:
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -1615,28 +1615,28 @@ skip75:
 	MUL R11, R10
 	ADD R10<<0, R8, R8
 	SUB $1, R9, R9
-	B test64
-lower66:
+	B test65
+lower67:
 	ADD $64, R6, R6
 	SUB $16, R5, R5
 	CMP $16, R5
-	BHS step1
-done2:
+	BHS step2
+done3:
 	CMP $8, R5
-	BLO done77
-step76:
+	BLO done78
+step77:
 	MOVD a_base+24(FP), R7
 	MOVD R6, R8
 	MOVD rows+144(FP), R9
 	MOVD depth+160(FP), R10
 	CMP $48, R10
-	BLO short78
-test79:
+	BLO short79
+test80:
 	CMP $6, R9
-	BEQ tile80
+	BEQ tile81
 	CMP $10, R9
-	BLO lower81
-tile80:
+	BLO lower82
+tile81:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1651,7 +1651,7 @@ tile80:
 	VMOVI $0, V11.B16
 	MOVD bias_len+80(FP), R10
 	CMP $1, R10
-	BLO skip82
+	BLO skip83
 	MOVD bias_base+72(FP), R10
 	ADD R6<<0, R10, R19
 	FMOVQ 0(R19), F12
@@ -1669,13 +1669,13 @@ tile80:
 	VMOV V13.B16, V9.B16
 	VMOV V12.B16, V10.B16
 	VMOV V13.B16, V11.B16
-skip82:
+skip83:
 	MOVD depth+160(FP), R10
 	CMP $48, R10
-	BLO skip83
+	BLO skip84
 	MOVD c_len+8(FP), R10
 	CMP $1, R10
-	BLO skip84
+	BLO skip85
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -1691,10 +1691,10 @@ skip82:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip84:
+skip85:
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip85
+	BLO skip86
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -1710,10 +1710,10 @@ skip84:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip85:
+skip86:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip86
+	BLO skip87
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -1729,13 +1729,13 @@ skip85:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip86:
-skip83:
+skip87:
+skip84:
 	MOVD R7, R10
 	MOVD b_base+48(FP), R11
 	ADD R6<<0, R11, R11
 	MOVD depth+160(FP), R12
-repeat87:
+repeat88:
 	FMOVQ 0(R11), F12
 	FMOVQ 16(R11), F13
 	VLD1R (R10), [V14.S4]
@@ -1764,10 +1764,10 @@ repeat87:
 	ADD R1<<0, R10, R10
 	ADD R2<<0, R11, R11
 	SUBS $1, R12
-	BNE repeat87
+	BNE repeat88
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip88
+	BLO skip89
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -1801,10 +1801,10 @@ repeat87:
 	FMOVQ 16(R10), F13
 	WORD $0x4e2cd54a // fadd [10 12] -> 10
 	WORD $0x4e2dd56b // fadd [11 13] -> 11
-skip88:
+skip89:
 	MOVD relu+200(FP), R10
 	CMP $1, R10
-	BLO skip89
+	BLO skip90
 	VMOVI $0, V12.B16
 	WORD $0x4e20f580 // fmax [12 0] -> 0
 	WORD $0x4e21f581 // fmax [12 1] -> 1
@@ -1818,10 +1818,10 @@ skip88:
 	WORD $0x4e29f589 // fmax [12 9] -> 9
 	WORD $0x4e2af58a // fmax [12 10] -> 10
 	WORD $0x4e2bf58b // fmax [12 11] -> 11
-skip89:
+skip90:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip90
+	BLO skip91
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -1867,7 +1867,7 @@ skip89:
 	VAND V12.B16, V10.B16, V10.B16
 	WORD $0x4ea0c9ad // fcmgt #0 [13] -> 13
 	VAND V13.B16, V11.B16, V11.B16
-skip90:
+skip91:
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -1898,14 +1898,14 @@ skip90:
 	MUL R11, R10
 	ADD R10<<0, R8, R8
 	SUB $6, R9, R9
-	B test79
-lower81:
-test91:
+	B test80
+lower82:
+test92:
 	CMP $5, R9
-	BEQ tile92
+	BEQ tile93
 	CMP $9, R9
-	BLO lower93
-tile92:
+	BLO lower94
+tile93:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -1918,7 +1918,7 @@ tile92:
 	VMOVI $0, V9.B16
 	MOVD bias_len+80(FP), R10
 	CMP $1, R10
-	BLO skip94
+	BLO skip95
 	MOVD bias_base+72(FP), R10
 	ADD R6<<0, R10, R19
 	FMOVQ 0(R19), F10
@@ -1934,13 +1934,13 @@ tile92:
 	VMOV V11.B16, V7.B16
 	VMOV V10.B16, V8.B16
 	VMOV V11.B16, V9.B16
-skip94:
+skip95:
 	MOVD depth+160(FP), R10
 	CMP $48, R10
-	BLO skip95
+	BLO skip96
 	MOVD c_len+8(FP), R10
 	CMP $1, R10
-	BLO skip96
+	BLO skip97
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -1954,10 +1954,10 @@ skip94:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip96:
+skip97:
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip97
+	BLO skip98
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -1971,10 +1971,10 @@ skip96:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip97:
+skip98:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip98
+	BLO skip99
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -1988,13 +1988,13 @@ skip97:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip98:
-skip95:
+skip99:
+skip96:
 	MOVD R7, R10
 	MOVD b_base+48(FP), R11
 	ADD R6<<0, R11, R11
 	MOVD depth+160(FP), R12
-repeat99:
+repeat100:
 	FMOVQ 0(R11), F10
 	FMOVQ 16(R11), F11
 	VLD1R (R10), [V12.S4]
@@ -2019,10 +2019,10 @@ repeat99:
 	ADD R1<<0, R10, R10
 	ADD R2<<0, R11, R11
 	SUBS $1, R12
-	BNE repeat99
+	BNE repeat100
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip100
+	BLO skip101
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2051,10 +2051,10 @@ repeat99:
 	FMOVQ 16(R10), F11
 	WORD $0x4e2ad508 // fadd [8 10] -> 8
 	WORD $0x4e2bd529 // fadd [9 11] -> 9
-skip100:
+skip101:
 	MOVD relu+200(FP), R10
 	CMP $1, R10
-	BLO skip101
+	BLO skip102
 	VMOVI $0, V10.B16
 	WORD $0x4e20f540 // fmax [10 0] -> 0
 	WORD $0x4e21f541 // fmax [10 1] -> 1
@@ -2066,10 +2066,10 @@ skip100:
 	WORD $0x4e27f547 // fmax [10 7] -> 7
 	WORD $0x4e28f548 // fmax [10 8] -> 8
 	WORD $0x4e29f549 // fmax [10 9] -> 9
-skip101:
+skip102:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip102
+	BLO skip103
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2108,7 +2108,7 @@ skip101:
 	VAND V10.B16, V8.B16, V8.B16
 	WORD $0x4ea0c96b // fcmgt #0 [11] -> 11
 	VAND V11.B16, V9.B16, V9.B16
-skip102:
+skip103:
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2136,12 +2136,12 @@ skip102:
 	MUL R11, R10
 	ADD R10<<0, R8, R8
 	SUB $5, R9, R9
-	B test91
-lower93:
-short78:
-test103:
+	B test92
+lower94:
+short79:
+test104:
 	CMP $4, R9
-	BLO lower105
+	BLO lower106
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -2152,7 +2152,7 @@ test103:
 	VMOVI $0, V7.B16
 	MOVD bias_len+80(FP), R10
 	CMP $1, R10
-	BLO skip106
+	BLO skip107
 	MOVD bias_base+72(FP), R10
 	ADD R6<<0, R10, R19
 	FMOVQ 0(R19), F8
@@ -2166,13 +2166,13 @@ test103:
 	VMOV V9.B16, V5.B16
 	VMOV V8.B16, V6.B16
 	VMOV V9.B16, V7.B16
-skip106:
+skip107:
 	MOVD depth+160(FP), R10
 	CMP $48, R10
-	BLO skip107
+	BLO skip108
 	MOVD c_len+8(FP), R10
 	CMP $1, R10
-	BLO skip108
+	BLO skip109
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2184,10 +2184,10 @@ skip106:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip108:
+skip109:
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip109
+	BLO skip110
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2199,10 +2199,10 @@ skip108:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip109:
+skip110:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip110
+	BLO skip111
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2214,13 +2214,13 @@ skip109:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip110:
-skip107:
+skip111:
+skip108:
 	MOVD R7, R10
 	MOVD b_base+48(FP), R11
 	ADD R6<<0, R11, R11
 	MOVD depth+160(FP), R12
-repeat111:
+repeat112:
 	FMOVQ 0(R11), F8
 	FMOVQ 16(R11), F9
 	VLD1R (R10), [V10.S4]
@@ -2241,10 +2241,10 @@ repeat111:
 	ADD R1<<0, R10, R10
 	ADD R2<<0, R11, R11
 	SUBS $1, R12
-	BNE repeat111
+	BNE repeat112
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip112
+	BLO skip113
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2268,10 +2268,10 @@ repeat111:
 	FMOVQ 16(R10), F9
 	WORD $0x4e28d4c6 // fadd [6 8] -> 6
 	WORD $0x4e29d4e7 // fadd [7 9] -> 7
-skip112:
+skip113:
 	MOVD relu+200(FP), R10
 	CMP $1, R10
-	BLO skip113
+	BLO skip114
 	VMOVI $0, V8.B16
 	WORD $0x4e20f500 // fmax [8 0] -> 0
 	WORD $0x4e21f501 // fmax [8 1] -> 1
@@ -2281,10 +2281,10 @@ skip112:
 	WORD $0x4e25f505 // fmax [8 5] -> 5
 	WORD $0x4e26f506 // fmax [8 6] -> 6
 	WORD $0x4e27f507 // fmax [8 7] -> 7
-skip113:
+skip114:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip114
+	BLO skip115
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2316,7 +2316,7 @@ skip113:
 	VAND V8.B16, V6.B16, V6.B16
 	WORD $0x4ea0c929 // fcmgt #0 [9] -> 9
 	VAND V9.B16, V7.B16, V7.B16
-skip114:
+skip115:
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2341,11 +2341,11 @@ skip114:
 	MUL R11, R10
 	ADD R10<<0, R8, R8
 	SUB $4, R9, R9
-	B test103
-lower105:
-test115:
+	B test104
+lower106:
+test116:
 	CMP $3, R9
-	BLO lower117
+	BLO lower118
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -2354,7 +2354,7 @@ test115:
 	VMOVI $0, V5.B16
 	MOVD bias_len+80(FP), R10
 	CMP $1, R10
-	BLO skip118
+	BLO skip119
 	MOVD bias_base+72(FP), R10
 	ADD R6<<0, R10, R19
 	FMOVQ 0(R19), F6
@@ -2366,13 +2366,13 @@ test115:
 	VMOV V7.B16, V3.B16
 	VMOV V6.B16, V4.B16
 	VMOV V7.B16, V5.B16
-skip118:
+skip119:
 	MOVD depth+160(FP), R10
 	CMP $48, R10
-	BLO skip119
+	BLO skip120
 	MOVD c_len+8(FP), R10
 	CMP $1, R10
-	BLO skip120
+	BLO skip121
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2382,10 +2382,10 @@ skip118:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip120:
+skip121:
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip121
+	BLO skip122
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2395,10 +2395,10 @@ skip120:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip121:
+skip122:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip122
+	BLO skip123
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2408,13 +2408,13 @@ skip121:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip122:
-skip119:
+skip123:
+skip120:
 	MOVD R7, R10
 	MOVD b_base+48(FP), R11
 	ADD R6<<0, R11, R11
 	MOVD depth+160(FP), R12
-repeat123:
+repeat124:
 	FMOVQ 0(R11), F6
 	FMOVQ 16(R11), F7
 	VLD1R (R10), [V8.S4]
@@ -2431,10 +2431,10 @@ repeat123:
 	ADD R1<<0, R10, R10
 	ADD R2<<0, R11, R11
 	SUBS $1, R12
-	BNE repeat123
+	BNE repeat124
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip124
+	BLO skip125
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2453,10 +2453,10 @@ repeat123:
 	FMOVQ 16(R10), F7
 	WORD $0x4e26d484 // fadd [4 6] -> 4
 	WORD $0x4e27d4a5 // fadd [5 7] -> 5
-skip124:
+skip125:
 	MOVD relu+200(FP), R10
 	CMP $1, R10
-	BLO skip125
+	BLO skip126
 	VMOVI $0, V6.B16
 	WORD $0x4e20f4c0 // fmax [6 0] -> 0
 	WORD $0x4e21f4c1 // fmax [6 1] -> 1
@@ -2464,10 +2464,10 @@ skip124:
 	WORD $0x4e23f4c3 // fmax [6 3] -> 3
 	WORD $0x4e24f4c4 // fmax [6 4] -> 4
 	WORD $0x4e25f4c5 // fmax [6 5] -> 5
-skip125:
+skip126:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip126
+	BLO skip127
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2492,7 +2492,7 @@ skip125:
 	VAND V6.B16, V4.B16, V4.B16
 	WORD $0x4ea0c8e7 // fcmgt #0 [7] -> 7
 	VAND V7.B16, V5.B16, V5.B16
-skip126:
+skip127:
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2514,18 +2514,18 @@ skip126:
 	MUL R11, R10
 	ADD R10<<0, R8, R8
 	SUB $3, R9, R9
-	B test115
-lower117:
-test127:
+	B test116
+lower118:
+test128:
 	CMP $2, R9
-	BLO lower129
+	BLO lower130
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD bias_len+80(FP), R10
 	CMP $1, R10
-	BLO skip130
+	BLO skip131
 	MOVD bias_base+72(FP), R10
 	ADD R6<<0, R10, R19
 	FMOVQ 0(R19), F4
@@ -2535,13 +2535,13 @@ test127:
 	VMOV V5.B16, V1.B16
 	VMOV V4.B16, V2.B16
 	VMOV V5.B16, V3.B16
-skip130:
+skip131:
 	MOVD depth+160(FP), R10
 	CMP $48, R10
-	BLO skip131
+	BLO skip132
 	MOVD c_len+8(FP), R10
 	CMP $1, R10
-	BLO skip132
+	BLO skip133
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2549,10 +2549,10 @@ skip130:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip132:
+skip133:
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip133
+	BLO skip134
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2560,10 +2560,10 @@ skip132:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip133:
+skip134:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip134
+	BLO skip135
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2571,13 +2571,13 @@ skip133:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip134:
-skip131:
+skip135:
+skip132:
 	MOVD R7, R10
 	MOVD b_base+48(FP), R11
 	ADD R6<<0, R11, R11
 	MOVD depth+160(FP), R12
-repeat135:
+repeat136:
 	FMOVQ 0(R11), F4
 	FMOVQ 16(R11), F5
 	VLD1R (R10), [V6.S4]
@@ -2590,10 +2590,10 @@ repeat135:
 	ADD R1<<0, R10, R10
 	ADD R2<<0, R11, R11
 	SUBS $1, R12
-	BNE repeat135
+	BNE repeat136
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip136
+	BLO skip137
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2607,19 +2607,19 @@ repeat135:
 	FMOVQ 16(R10), F5
 	WORD $0x4e24d442 // fadd [2 4] -> 2
 	WORD $0x4e25d463 // fadd [3 5] -> 3
-skip136:
+skip137:
 	MOVD relu+200(FP), R10
 	CMP $1, R10
-	BLO skip137
+	BLO skip138
 	VMOVI $0, V4.B16
 	WORD $0x4e20f480 // fmax [4 0] -> 0
 	WORD $0x4e21f481 // fmax [4 1] -> 1
 	WORD $0x4e22f482 // fmax [4 2] -> 2
 	WORD $0x4e23f483 // fmax [4 3] -> 3
-skip137:
+skip138:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip138
+	BLO skip139
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2637,7 +2637,7 @@ skip137:
 	VAND V4.B16, V2.B16, V2.B16
 	WORD $0x4ea0c8a5 // fcmgt #0 [5] -> 5
 	VAND V5.B16, V3.B16, V3.B16
-skip138:
+skip139:
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2656,16 +2656,16 @@ skip138:
 	MUL R11, R10
 	ADD R10<<0, R8, R8
 	SUB $2, R9, R9
-	B test127
-lower129:
-test139:
+	B test128
+lower130:
+test140:
 	CMP $1, R9
-	BLO lower141
+	BLO lower142
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD bias_len+80(FP), R10
 	CMP $1, R10
-	BLO skip142
+	BLO skip143
 	MOVD bias_base+72(FP), R10
 	ADD R6<<0, R10, R19
 	FMOVQ 0(R19), F2
@@ -2673,43 +2673,43 @@ test139:
 	FMOVQ 16(R19), F3
 	VMOV V2.B16, V0.B16
 	VMOV V3.B16, V1.B16
-skip142:
+skip143:
 	MOVD depth+160(FP), R10
 	CMP $48, R10
-	BLO skip143
+	BLO skip144
 	MOVD c_len+8(FP), R10
 	CMP $1, R10
-	BLO skip144
+	BLO skip145
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
 	ADD R8<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip144:
+skip145:
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip145
+	BLO skip146
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
 	ADD R8<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip145:
+skip146:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip146
+	BLO skip147
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
 	ADD R8<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip146:
-skip143:
+skip147:
+skip144:
 	MOVD R7, R10
 	MOVD b_base+48(FP), R11
 	ADD R6<<0, R11, R11
 	MOVD depth+160(FP), R12
-repeat147:
+repeat148:
 	FMOVQ 0(R11), F2
 	FMOVQ 16(R11), F3
 	VLD1R (R10), [V4.S4]
@@ -2718,10 +2718,10 @@ repeat147:
 	ADD R1<<0, R10, R10
 	ADD R2<<0, R11, R11
 	SUBS $1, R12
-	BNE repeat147
+	BNE repeat148
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip148
+	BLO skip149
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2730,17 +2730,17 @@ repeat147:
 	FMOVQ 16(R10), F3
 	WORD $0x4e22d400 // fadd [0 2] -> 0
 	WORD $0x4e23d421 // fadd [1 3] -> 1
-skip148:
+skip149:
 	MOVD relu+200(FP), R10
 	CMP $1, R10
-	BLO skip149
+	BLO skip150
 	VMOVI $0, V2.B16
 	WORD $0x4e20f440 // fmax [2 0] -> 0
 	WORD $0x4e21f441 // fmax [2 1] -> 1
-skip149:
+skip150:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip150
+	BLO skip151
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2751,7 +2751,7 @@ skip149:
 	VAND V2.B16, V0.B16, V0.B16
 	WORD $0x4ea0c863 // fcmgt #0 [3] -> 3
 	VAND V3.B16, V1.B16, V1.B16
-skip150:
+skip151:
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -2767,19 +2767,23 @@ skip150:
 	MUL R11, R10
 	ADD R10<<0, R8, R8
 	SUB $1, R9, R9
-	B test139
-lower141:
+	B test140
+lower142:
 	ADD $32, R6, R6
 	SUB $8, R5, R5
 	CMP $8, R5
-	BHS step76
-done77:
-	CMP $4, R5
-	BLO done152
-step151:
+	BHS step77
+done78:
+	CMP $5, R5
+	BLO skip152
+	SUB $4, R5, R5
+	MOVD R5, R20
 	MOVD a_base+24(FP), R7
 	MOVD R6, R8
 	MOVD rows+144(FP), R9
+	MOVD depth+160(FP), R10
+	CMP $48, R10
+	BLO short153
 test154:
 	CMP $6, R9
 	BEQ tile155
@@ -2792,18 +2796,39 @@ tile155:
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
 	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
+	VMOVI $0, V10.B16
+	VMOVI $0, V11.B16
 	MOVD bias_len+80(FP), R10
 	CMP $1, R10
 	BLO skip157
 	MOVD bias_base+72(FP), R10
 	ADD R6<<0, R10, R19
-	FMOVQ 0(R19), F6
-	VMOV V6.B16, V0.B16
-	VMOV V6.B16, V1.B16
-	VMOV V6.B16, V2.B16
-	VMOV V6.B16, V3.B16
-	VMOV V6.B16, V4.B16
-	VMOV V6.B16, V5.B16
+	FMOVQ 0(R19), F12
+	ADD R6<<0, R10, R19
+	ADD $16, R19, R19
+	FMOVS.P 4(R19), F13
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V13.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V13.S[2]
+	VMOV V12.B16, V0.B16
+	VMOV V13.B16, V1.B16
+	VMOV V12.B16, V2.B16
+	VMOV V13.B16, V3.B16
+	VMOV V12.B16, V4.B16
+	VMOV V13.B16, V5.B16
+	VMOV V12.B16, V6.B16
+	VMOV V13.B16, V7.B16
+	VMOV V12.B16, V8.B16
+	VMOV V13.B16, V9.B16
+	VMOV V12.B16, V10.B16
+	VMOV V13.B16, V11.B16
 skip157:
 	MOVD depth+160(FP), R10
 	CMP $48, R10
@@ -2871,24 +2896,38 @@ skip158:
 	ADD R6<<0, R11, R11
 	MOVD depth+160(FP), R12
 repeat162:
-	FMOVQ 0(R11), F6
-	VLD1R (R10), [V7.S4]
-	VFMLA V7.S4, V6.S4, V0.S4
+	FMOVQ 0(R11), F12
+	ADD $16, R11, R19
+	FMOVS.P 4(R19), F13
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V13.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V13.S[2]
+	VLD1R (R10), [V14.S4]
+	VFMLA V14.S4, V12.S4, V0.S4
+	VFMLA V14.S4, V13.S4, V1.S4
 	ADD R0<<0, R10, R19
-	VLD1R (R19), [V7.S4]
-	VFMLA V7.S4, V6.S4, V1.S4
+	VLD1R (R19), [V14.S4]
+	VFMLA V14.S4, V12.S4, V2.S4
+	VFMLA V14.S4, V13.S4, V3.S4
 	ADD R0<<1, R10, R19
-	VLD1R (R19), [V7.S4]
-	VFMLA V7.S4, V6.S4, V2.S4
+	VLD1R (R19), [V14.S4]
+	VFMLA V14.S4, V12.S4, V4.S4
+	VFMLA V14.S4, V13.S4, V5.S4
 	ADD R3<<0, R10, R19
-	VLD1R (R19), [V7.S4]
-	VFMLA V7.S4, V6.S4, V3.S4
+	VLD1R (R19), [V14.S4]
+	VFMLA V14.S4, V12.S4, V6.S4
+	VFMLA V14.S4, V13.S4, V7.S4
 	ADD R0<<2, R10, R19
-	VLD1R (R19), [V7.S4]
-	VFMLA V7.S4, V6.S4, V4.S4
+	VLD1R (R19), [V14.S4]
+	VFMLA V14.S4, V12.S4, V8.S4
+	VFMLA V14.S4, V13.S4, V9.S4
 	ADD R4<<0, R10, R19
-	VLD1R (R19), [V7.S4]
-	VFMLA V7.S4, V6.S4, V5.S4
+	VLD1R (R19), [V14.S4]
+	VFMLA V14.S4, V12.S4, V10.S4
+	VFMLA V14.S4, V13.S4, V11.S4
 	ADD R1<<0, R10, R10
 	ADD R2<<0, R11, R11
 	SUBS $1, R12
@@ -2900,34 +2939,94 @@ repeat162:
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
 	ADD R8<<0, R10, R10
-	FMOVQ 0(R10), F6
-	WORD $0x4e26d400 // fadd [0 6] -> 0
+	FMOVQ 0(R10), F12
+	ADD $16, R10, R19
+	FMOVS.P 4(R19), F13
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V13.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V13.S[2]
+	WORD $0x4e2cd400 // fadd [0 12] -> 0
+	WORD $0x4e2dd421 // fadd [1 13] -> 1
 	ADD R11<<0, R10, R10
-	FMOVQ 0(R10), F6
-	WORD $0x4e26d421 // fadd [1 6] -> 1
+	FMOVQ 0(R10), F12
+	ADD $16, R10, R19
+	FMOVS.P 4(R19), F13
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V13.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V13.S[2]
+	WORD $0x4e2cd442 // fadd [2 12] -> 2
+	WORD $0x4e2dd463 // fadd [3 13] -> 3
 	ADD R11<<0, R10, R10
-	FMOVQ 0(R10), F6
-	WORD $0x4e26d442 // fadd [2 6] -> 2
+	FMOVQ 0(R10), F12
+	ADD $16, R10, R19
+	FMOVS.P 4(R19), F13
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V13.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V13.S[2]
+	WORD $0x4e2cd484 // fadd [4 12] -> 4
+	WORD $0x4e2dd4a5 // fadd [5 13] -> 5
 	ADD R11<<0, R10, R10
-	FMOVQ 0(R10), F6
-	WORD $0x4e26d463 // fadd [3 6] -> 3
+	FMOVQ 0(R10), F12
+	ADD $16, R10, R19
+	FMOVS.P 4(R19), F13
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V13.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V13.S[2]
+	WORD $0x4e2cd4c6 // fadd [6 12] -> 6
+	WORD $0x4e2dd4e7 // fadd [7 13] -> 7
 	ADD R11<<0, R10, R10
-	FMOVQ 0(R10), F6
-	WORD $0x4e26d484 // fadd [4 6] -> 4
+	FMOVQ 0(R10), F12
+	ADD $16, R10, R19
+	FMOVS.P 4(R19), F13
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V13.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V13.S[2]
+	WORD $0x4e2cd508 // fadd [8 12] -> 8
+	WORD $0x4e2dd529 // fadd [9 13] -> 9
 	ADD R11<<0, R10, R10
-	FMOVQ 0(R10), F6
-	WORD $0x4e26d4a5 // fadd [5 6] -> 5
+	FMOVQ 0(R10), F12
+	ADD $16, R10, R19
+	FMOVS.P 4(R19), F13
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V13.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V13.S[2]
+	WORD $0x4e2cd54a // fadd [10 12] -> 10
+	WORD $0x4e2dd56b // fadd [11 13] -> 11
 skip163:
 	MOVD relu+200(FP), R10
 	CMP $1, R10
 	BLO skip164
-	VMOVI $0, V6.B16
-	WORD $0x4e20f4c0 // fmax [6 0] -> 0
-	WORD $0x4e21f4c1 // fmax [6 1] -> 1
-	WORD $0x4e22f4c2 // fmax [6 2] -> 2
-	WORD $0x4e23f4c3 // fmax [6 3] -> 3
-	WORD $0x4e24f4c4 // fmax [6 4] -> 4
-	WORD $0x4e25f4c5 // fmax [6 5] -> 5
+	VMOVI $0, V12.B16
+	WORD $0x4e20f580 // fmax [12 0] -> 0
+	WORD $0x4e21f581 // fmax [12 1] -> 1
+	WORD $0x4e22f582 // fmax [12 2] -> 2
+	WORD $0x4e23f583 // fmax [12 3] -> 3
+	WORD $0x4e24f584 // fmax [12 4] -> 4
+	WORD $0x4e25f585 // fmax [12 5] -> 5
+	WORD $0x4e26f586 // fmax [12 6] -> 6
+	WORD $0x4e27f587 // fmax [12 7] -> 7
+	WORD $0x4e28f588 // fmax [12 8] -> 8
+	WORD $0x4e29f589 // fmax [12 9] -> 9
+	WORD $0x4e2af58a // fmax [12 10] -> 10
+	WORD $0x4e2bf58b // fmax [12 11] -> 11
 skip164:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
@@ -2936,45 +3035,153 @@ skip164:
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
 	ADD R8<<0, R10, R10
-	FMOVQ 0(R10), F6
-	WORD $0x4ea0c8c6 // fcmgt #0 [6] -> 6
-	VAND V6.B16, V0.B16, V0.B16
+	FMOVQ 0(R10), F12
+	ADD $16, R10, R19
+	FMOVS.P 4(R19), F13
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V13.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V13.S[2]
+	WORD $0x4ea0c98c // fcmgt #0 [12] -> 12
+	VAND V12.B16, V0.B16, V0.B16
+	WORD $0x4ea0c9ad // fcmgt #0 [13] -> 13
+	VAND V13.B16, V1.B16, V1.B16
 	ADD R11<<0, R10, R10
-	FMOVQ 0(R10), F6
-	WORD $0x4ea0c8c6 // fcmgt #0 [6] -> 6
-	VAND V6.B16, V1.B16, V1.B16
+	FMOVQ 0(R10), F12
+	ADD $16, R10, R19
+	FMOVS.P 4(R19), F13
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V13.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V13.S[2]
+	WORD $0x4ea0c98c // fcmgt #0 [12] -> 12
+	VAND V12.B16, V2.B16, V2.B16
+	WORD $0x4ea0c9ad // fcmgt #0 [13] -> 13
+	VAND V13.B16, V3.B16, V3.B16
 	ADD R11<<0, R10, R10
-	FMOVQ 0(R10), F6
-	WORD $0x4ea0c8c6 // fcmgt #0 [6] -> 6
-	VAND V6.B16, V2.B16, V2.B16
+	FMOVQ 0(R10), F12
+	ADD $16, R10, R19
+	FMOVS.P 4(R19), F13
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V13.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V13.S[2]
+	WORD $0x4ea0c98c // fcmgt #0 [12] -> 12
+	VAND V12.B16, V4.B16, V4.B16
+	WORD $0x4ea0c9ad // fcmgt #0 [13] -> 13
+	VAND V13.B16, V5.B16, V5.B16
 	ADD R11<<0, R10, R10
-	FMOVQ 0(R10), F6
-	WORD $0x4ea0c8c6 // fcmgt #0 [6] -> 6
-	VAND V6.B16, V3.B16, V3.B16
+	FMOVQ 0(R10), F12
+	ADD $16, R10, R19
+	FMOVS.P 4(R19), F13
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V13.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V13.S[2]
+	WORD $0x4ea0c98c // fcmgt #0 [12] -> 12
+	VAND V12.B16, V6.B16, V6.B16
+	WORD $0x4ea0c9ad // fcmgt #0 [13] -> 13
+	VAND V13.B16, V7.B16, V7.B16
 	ADD R11<<0, R10, R10
-	FMOVQ 0(R10), F6
-	WORD $0x4ea0c8c6 // fcmgt #0 [6] -> 6
-	VAND V6.B16, V4.B16, V4.B16
+	FMOVQ 0(R10), F12
+	ADD $16, R10, R19
+	FMOVS.P 4(R19), F13
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V13.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V13.S[2]
+	WORD $0x4ea0c98c // fcmgt #0 [12] -> 12
+	VAND V12.B16, V8.B16, V8.B16
+	WORD $0x4ea0c9ad // fcmgt #0 [13] -> 13
+	VAND V13.B16, V9.B16, V9.B16
 	ADD R11<<0, R10, R10
-	FMOVQ 0(R10), F6
-	WORD $0x4ea0c8c6 // fcmgt #0 [6] -> 6
-	VAND V6.B16, V5.B16, V5.B16
+	FMOVQ 0(R10), F12
+	ADD $16, R10, R19
+	FMOVS.P 4(R19), F13
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V13.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V13.S[2]
+	WORD $0x4ea0c98c // fcmgt #0 [12] -> 12
+	VAND V12.B16, V10.B16, V10.B16
+	WORD $0x4ea0c9ad // fcmgt #0 [13] -> 13
+	VAND V13.B16, V11.B16, V11.B16
 skip165:
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
 	ADD R8<<0, R10, R10
 	FMOVQ F0, 0(R10)
-	ADD R11<<0, R10, R10
-	FMOVQ F1, 0(R10)
+	ADD $16, R10, R19
+	FMOVS.P F1, 4(R19)
+	CMP $1, R20
+	BLS 2(PC)
+	VST1.P V1.S[1], 4(R19)
+	CMP $2, R20
+	BLS 2(PC)
+	VST1.P V1.S[2], 4(R19)
 	ADD R11<<0, R10, R10
 	FMOVQ F2, 0(R10)
-	ADD R11<<0, R10, R10
-	FMOVQ F3, 0(R10)
+	ADD $16, R10, R19
+	FMOVS.P F3, 4(R19)
+	CMP $1, R20
+	BLS 2(PC)
+	VST1.P V3.S[1], 4(R19)
+	CMP $2, R20
+	BLS 2(PC)
+	VST1.P V3.S[2], 4(R19)
 	ADD R11<<0, R10, R10
 	FMOVQ F4, 0(R10)
+	ADD $16, R10, R19
+	FMOVS.P F5, 4(R19)
+	CMP $1, R20
+	BLS 2(PC)
+	VST1.P V5.S[1], 4(R19)
+	CMP $2, R20
+	BLS 2(PC)
+	VST1.P V5.S[2], 4(R19)
 	ADD R11<<0, R10, R10
-	FMOVQ F5, 0(R10)
+	FMOVQ F6, 0(R10)
+	ADD $16, R10, R19
+	FMOVS.P F7, 4(R19)
+	CMP $1, R20
+	BLS 2(PC)
+	VST1.P V7.S[1], 4(R19)
+	CMP $2, R20
+	BLS 2(PC)
+	VST1.P V7.S[2], 4(R19)
+	ADD R11<<0, R10, R10
+	FMOVQ F8, 0(R10)
+	ADD $16, R10, R19
+	FMOVS.P F9, 4(R19)
+	CMP $1, R20
+	BLS 2(PC)
+	VST1.P V9.S[1], 4(R19)
+	CMP $2, R20
+	BLS 2(PC)
+	VST1.P V9.S[2], 4(R19)
+	ADD R11<<0, R10, R10
+	FMOVQ F10, 0(R10)
+	ADD $16, R10, R19
+	FMOVS.P F11, 4(R19)
+	CMP $1, R20
+	BLS 2(PC)
+	VST1.P V11.S[1], 4(R19)
+	CMP $2, R20
+	BLS 2(PC)
+	VST1.P V11.S[2], 4(R19)
 	MOVD $6, R10
 	MUL R0, R10
 	ADD R10<<0, R7, R7
@@ -2997,17 +3204,36 @@ tile167:
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
+	VMOVI $0, V8.B16
+	VMOVI $0, V9.B16
 	MOVD bias_len+80(FP), R10
 	CMP $1, R10
 	BLO skip169
 	MOVD bias_base+72(FP), R10
 	ADD R6<<0, R10, R19
-	FMOVQ 0(R19), F5
-	VMOV V5.B16, V0.B16
-	VMOV V5.B16, V1.B16
-	VMOV V5.B16, V2.B16
-	VMOV V5.B16, V3.B16
-	VMOV V5.B16, V4.B16
+	FMOVQ 0(R19), F10
+	ADD R6<<0, R10, R19
+	ADD $16, R19, R19
+	FMOVS.P 4(R19), F11
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V11.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V11.S[2]
+	VMOV V10.B16, V0.B16
+	VMOV V11.B16, V1.B16
+	VMOV V10.B16, V2.B16
+	VMOV V11.B16, V3.B16
+	VMOV V10.B16, V4.B16
+	VMOV V11.B16, V5.B16
+	VMOV V10.B16, V6.B16
+	VMOV V11.B16, V7.B16
+	VMOV V10.B16, V8.B16
+	VMOV V11.B16, V9.B16
 skip169:
 	MOVD depth+160(FP), R10
 	CMP $48, R10
@@ -3069,21 +3295,34 @@ skip170:
 	ADD R6<<0, R11, R11
 	MOVD depth+160(FP), R12
 repeat174:
-	FMOVQ 0(R11), F5
-	VLD1R (R10), [V6.S4]
-	VFMLA V6.S4, V5.S4, V0.S4
+	FMOVQ 0(R11), F10
+	ADD $16, R11, R19
+	FMOVS.P 4(R19), F11
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V11.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V11.S[2]
+	VLD1R (R10), [V12.S4]
+	VFMLA V12.S4, V10.S4, V0.S4
+	VFMLA V12.S4, V11.S4, V1.S4
 	ADD R0<<0, R10, R19
-	VLD1R (R19), [V6.S4]
-	VFMLA V6.S4, V5.S4, V1.S4
+	VLD1R (R19), [V12.S4]
+	VFMLA V12.S4, V10.S4, V2.S4
+	VFMLA V12.S4, V11.S4, V3.S4
 	ADD R0<<1, R10, R19
-	VLD1R (R19), [V6.S4]
-	VFMLA V6.S4, V5.S4, V2.S4
+	VLD1R (R19), [V12.S4]
+	VFMLA V12.S4, V10.S4, V4.S4
+	VFMLA V12.S4, V11.S4, V5.S4
 	ADD R3<<0, R10, R19
-	VLD1R (R19), [V6.S4]
-	VFMLA V6.S4, V5.S4, V3.S4
+	VLD1R (R19), [V12.S4]
+	VFMLA V12.S4, V10.S4, V6.S4
+	VFMLA V12.S4, V11.S4, V7.S4
 	ADD R0<<2, R10, R19
-	VLD1R (R19), [V6.S4]
-	VFMLA V6.S4, V5.S4, V4.S4
+	VLD1R (R19), [V12.S4]
+	VFMLA V12.S4, V10.S4, V8.S4
+	VFMLA V12.S4, V11.S4, V9.S4
 	ADD R1<<0, R10, R10
 	ADD R2<<0, R11, R11
 	SUBS $1, R12
@@ -3095,30 +3334,80 @@ repeat174:
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
 	ADD R8<<0, R10, R10
-	FMOVQ 0(R10), F5
-	WORD $0x4e25d400 // fadd [0 5] -> 0
+	FMOVQ 0(R10), F10
+	ADD $16, R10, R19
+	FMOVS.P 4(R19), F11
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V11.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V11.S[2]
+	WORD $0x4e2ad400 // fadd [0 10] -> 0
+	WORD $0x4e2bd421 // fadd [1 11] -> 1
 	ADD R11<<0, R10, R10
-	FMOVQ 0(R10), F5
-	WORD $0x4e25d421 // fadd [1 5] -> 1
+	FMOVQ 0(R10), F10
+	ADD $16, R10, R19
+	FMOVS.P 4(R19), F11
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V11.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V11.S[2]
+	WORD $0x4e2ad442 // fadd [2 10] -> 2
+	WORD $0x4e2bd463 // fadd [3 11] -> 3
 	ADD R11<<0, R10, R10
-	FMOVQ 0(R10), F5
-	WORD $0x4e25d442 // fadd [2 5] -> 2
+	FMOVQ 0(R10), F10
+	ADD $16, R10, R19
+	FMOVS.P 4(R19), F11
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V11.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V11.S[2]
+	WORD $0x4e2ad484 // fadd [4 10] -> 4
+	WORD $0x4e2bd4a5 // fadd [5 11] -> 5
 	ADD R11<<0, R10, R10
-	FMOVQ 0(R10), F5
-	WORD $0x4e25d463 // fadd [3 5] -> 3
+	FMOVQ 0(R10), F10
+	ADD $16, R10, R19
+	FMOVS.P 4(R19), F11
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V11.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V11.S[2]
+	WORD $0x4e2ad4c6 // fadd [6 10] -> 6
+	WORD $0x4e2bd4e7 // fadd [7 11] -> 7
 	ADD R11<<0, R10, R10
-	FMOVQ 0(R10), F5
-	WORD $0x4e25d484 // fadd [4 5] -> 4
+	FMOVQ 0(R10), F10
+	ADD $16, R10, R19
+	FMOVS.P 4(R19), F11
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V11.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V11.S[2]
+	WORD $0x4e2ad508 // fadd [8 10] -> 8
+	WORD $0x4e2bd529 // fadd [9 11] -> 9
 skip175:
 	MOVD relu+200(FP), R10
 	CMP $1, R10
 	BLO skip176
-	VMOVI $0, V5.B16
-	WORD $0x4e20f4a0 // fmax [5 0] -> 0
-	WORD $0x4e21f4a1 // fmax [5 1] -> 1
-	WORD $0x4e22f4a2 // fmax [5 2] -> 2
-	WORD $0x4e23f4a3 // fmax [5 3] -> 3
-	WORD $0x4e24f4a4 // fmax [5 4] -> 4
+	VMOVI $0, V10.B16
+	WORD $0x4e20f540 // fmax [10 0] -> 0
+	WORD $0x4e21f541 // fmax [10 1] -> 1
+	WORD $0x4e22f542 // fmax [10 2] -> 2
+	WORD $0x4e23f543 // fmax [10 3] -> 3
+	WORD $0x4e24f544 // fmax [10 4] -> 4
+	WORD $0x4e25f545 // fmax [10 5] -> 5
+	WORD $0x4e26f546 // fmax [10 6] -> 6
+	WORD $0x4e27f547 // fmax [10 7] -> 7
+	WORD $0x4e28f548 // fmax [10 8] -> 8
+	WORD $0x4e29f549 // fmax [10 9] -> 9
 skip176:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
@@ -3127,39 +3416,129 @@ skip176:
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
 	ADD R8<<0, R10, R10
-	FMOVQ 0(R10), F5
-	WORD $0x4ea0c8a5 // fcmgt #0 [5] -> 5
-	VAND V5.B16, V0.B16, V0.B16
+	FMOVQ 0(R10), F10
+	ADD $16, R10, R19
+	FMOVS.P 4(R19), F11
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V11.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V11.S[2]
+	WORD $0x4ea0c94a // fcmgt #0 [10] -> 10
+	VAND V10.B16, V0.B16, V0.B16
+	WORD $0x4ea0c96b // fcmgt #0 [11] -> 11
+	VAND V11.B16, V1.B16, V1.B16
 	ADD R11<<0, R10, R10
-	FMOVQ 0(R10), F5
-	WORD $0x4ea0c8a5 // fcmgt #0 [5] -> 5
-	VAND V5.B16, V1.B16, V1.B16
+	FMOVQ 0(R10), F10
+	ADD $16, R10, R19
+	FMOVS.P 4(R19), F11
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V11.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V11.S[2]
+	WORD $0x4ea0c94a // fcmgt #0 [10] -> 10
+	VAND V10.B16, V2.B16, V2.B16
+	WORD $0x4ea0c96b // fcmgt #0 [11] -> 11
+	VAND V11.B16, V3.B16, V3.B16
 	ADD R11<<0, R10, R10
-	FMOVQ 0(R10), F5
-	WORD $0x4ea0c8a5 // fcmgt #0 [5] -> 5
-	VAND V5.B16, V2.B16, V2.B16
+	FMOVQ 0(R10), F10
+	ADD $16, R10, R19
+	FMOVS.P 4(R19), F11
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V11.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V11.S[2]
+	WORD $0x4ea0c94a // fcmgt #0 [10] -> 10
+	VAND V10.B16, V4.B16, V4.B16
+	WORD $0x4ea0c96b // fcmgt #0 [11] -> 11
+	VAND V11.B16, V5.B16, V5.B16
 	ADD R11<<0, R10, R10
-	FMOVQ 0(R10), F5
-	WORD $0x4ea0c8a5 // fcmgt #0 [5] -> 5
-	VAND V5.B16, V3.B16, V3.B16
+	FMOVQ 0(R10), F10
+	ADD $16, R10, R19
+	FMOVS.P 4(R19), F11
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V11.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V11.S[2]
+	WORD $0x4ea0c94a // fcmgt #0 [10] -> 10
+	VAND V10.B16, V6.B16, V6.B16
+	WORD $0x4ea0c96b // fcmgt #0 [11] -> 11
+	VAND V11.B16, V7.B16, V7.B16
 	ADD R11<<0, R10, R10
-	FMOVQ 0(R10), F5
-	WORD $0x4ea0c8a5 // fcmgt #0 [5] -> 5
-	VAND V5.B16, V4.B16, V4.B16
+	FMOVQ 0(R10), F10
+	ADD $16, R10, R19
+	FMOVS.P 4(R19), F11
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V11.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V11.S[2]
+	WORD $0x4ea0c94a // fcmgt #0 [10] -> 10
+	VAND V10.B16, V8.B16, V8.B16
+	WORD $0x4ea0c96b // fcmgt #0 [11] -> 11
+	VAND V11.B16, V9.B16, V9.B16
 skip177:
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
 	ADD R8<<0, R10, R10
 	FMOVQ F0, 0(R10)
-	ADD R11<<0, R10, R10
-	FMOVQ F1, 0(R10)
+	ADD $16, R10, R19
+	FMOVS.P F1, 4(R19)
+	CMP $1, R20
+	BLS 2(PC)
+	VST1.P V1.S[1], 4(R19)
+	CMP $2, R20
+	BLS 2(PC)
+	VST1.P V1.S[2], 4(R19)
 	ADD R11<<0, R10, R10
 	FMOVQ F2, 0(R10)
-	ADD R11<<0, R10, R10
-	FMOVQ F3, 0(R10)
+	ADD $16, R10, R19
+	FMOVS.P F3, 4(R19)
+	CMP $1, R20
+	BLS 2(PC)
+	VST1.P V3.S[1], 4(R19)
+	CMP $2, R20
+	BLS 2(PC)
+	VST1.P V3.S[2], 4(R19)
 	ADD R11<<0, R10, R10
 	FMOVQ F4, 0(R10)
+	ADD $16, R10, R19
+	FMOVS.P F5, 4(R19)
+	CMP $1, R20
+	BLS 2(PC)
+	VST1.P V5.S[1], 4(R19)
+	CMP $2, R20
+	BLS 2(PC)
+	VST1.P V5.S[2], 4(R19)
+	ADD R11<<0, R10, R10
+	FMOVQ F6, 0(R10)
+	ADD $16, R10, R19
+	FMOVS.P F7, 4(R19)
+	CMP $1, R20
+	BLS 2(PC)
+	VST1.P V7.S[1], 4(R19)
+	CMP $2, R20
+	BLS 2(PC)
+	VST1.P V7.S[2], 4(R19)
+	ADD R11<<0, R10, R10
+	FMOVQ F8, 0(R10)
+	ADD $16, R10, R19
+	FMOVS.P F9, 4(R19)
+	CMP $1, R20
+	BLS 2(PC)
+	VST1.P V9.S[1], 4(R19)
+	CMP $2, R20
+	BLS 2(PC)
+	VST1.P V9.S[2], 4(R19)
 	MOVD $5, R10
 	MUL R0, R10
 	ADD R10<<0, R7, R7
@@ -3179,16 +3558,33 @@ test178:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	VMOVI $0, V6.B16
+	VMOVI $0, V7.B16
 	MOVD bias_len+80(FP), R10
 	CMP $1, R10
 	BLO skip181
 	MOVD bias_base+72(FP), R10
 	ADD R6<<0, R10, R19
-	FMOVQ 0(R19), F4
-	VMOV V4.B16, V0.B16
-	VMOV V4.B16, V1.B16
-	VMOV V4.B16, V2.B16
-	VMOV V4.B16, V3.B16
+	FMOVQ 0(R19), F8
+	ADD R6<<0, R10, R19
+	ADD $16, R19, R19
+	FMOVS.P 4(R19), F9
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V9.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V9.S[2]
+	VMOV V8.B16, V0.B16
+	VMOV V9.B16, V1.B16
+	VMOV V8.B16, V2.B16
+	VMOV V9.B16, V3.B16
+	VMOV V8.B16, V4.B16
+	VMOV V9.B16, V5.B16
+	VMOV V8.B16, V6.B16
+	VMOV V9.B16, V7.B16
 skip181:
 	MOVD depth+160(FP), R10
 	CMP $48, R10
@@ -3244,18 +3640,30 @@ skip182:
 	ADD R6<<0, R11, R11
 	MOVD depth+160(FP), R12
 repeat186:
-	FMOVQ 0(R11), F4
-	VLD1R (R10), [V5.S4]
-	VFMLA V5.S4, V4.S4, V0.S4
+	FMOVQ 0(R11), F8
+	ADD $16, R11, R19
+	FMOVS.P 4(R19), F9
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V9.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V9.S[2]
+	VLD1R (R10), [V10.S4]
+	VFMLA V10.S4, V8.S4, V0.S4
+	VFMLA V10.S4, V9.S4, V1.S4
 	ADD R0<<0, R10, R19
-	VLD1R (R19), [V5.S4]
-	VFMLA V5.S4, V4.S4, V1.S4
+	VLD1R (R19), [V10.S4]
+	VFMLA V10.S4, V8.S4, V2.S4
+	VFMLA V10.S4, V9.S4, V3.S4
 	ADD R0<<1, R10, R19
-	VLD1R (R19), [V5.S4]
-	VFMLA V5.S4, V4.S4, V2.S4
+	VLD1R (R19), [V10.S4]
+	VFMLA V10.S4, V8.S4, V4.S4
+	VFMLA V10.S4, V9.S4, V5.S4
 	ADD R3<<0, R10, R19
-	VLD1R (R19), [V5.S4]
-	VFMLA V5.S4, V4.S4, V3.S4
+	VLD1R (R19), [V10.S4]
+	VFMLA V10.S4, V8.S4, V6.S4
+	VFMLA V10.S4, V9.S4, V7.S4
 	ADD R1<<0, R10, R10
 	ADD R2<<0, R11, R11
 	SUBS $1, R12
@@ -3267,26 +3675,66 @@ repeat186:
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
 	ADD R8<<0, R10, R10
-	FMOVQ 0(R10), F4
-	WORD $0x4e24d400 // fadd [0 4] -> 0
+	FMOVQ 0(R10), F8
+	ADD $16, R10, R19
+	FMOVS.P 4(R19), F9
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V9.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V9.S[2]
+	WORD $0x4e28d400 // fadd [0 8] -> 0
+	WORD $0x4e29d421 // fadd [1 9] -> 1
 	ADD R11<<0, R10, R10
-	FMOVQ 0(R10), F4
-	WORD $0x4e24d421 // fadd [1 4] -> 1
+	FMOVQ 0(R10), F8
+	ADD $16, R10, R19
+	FMOVS.P 4(R19), F9
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V9.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V9.S[2]
+	WORD $0x4e28d442 // fadd [2 8] -> 2
+	WORD $0x4e29d463 // fadd [3 9] -> 3
 	ADD R11<<0, R10, R10
-	FMOVQ 0(R10), F4
-	WORD $0x4e24d442 // fadd [2 4] -> 2
+	FMOVQ 0(R10), F8
+	ADD $16, R10, R19
+	FMOVS.P 4(R19), F9
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V9.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V9.S[2]
+	WORD $0x4e28d484 // fadd [4 8] -> 4
+	WORD $0x4e29d4a5 // fadd [5 9] -> 5
 	ADD R11<<0, R10, R10
-	FMOVQ 0(R10), F4
-	WORD $0x4e24d463 // fadd [3 4] -> 3
+	FMOVQ 0(R10), F8
+	ADD $16, R10, R19
+	FMOVS.P 4(R19), F9
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V9.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V9.S[2]
+	WORD $0x4e28d4c6 // fadd [6 8] -> 6
+	WORD $0x4e29d4e7 // fadd [7 9] -> 7
 skip187:
 	MOVD relu+200(FP), R10
 	CMP $1, R10
 	BLO skip188
-	VMOVI $0, V4.B16
-	WORD $0x4e20f480 // fmax [4 0] -> 0
-	WORD $0x4e21f481 // fmax [4 1] -> 1
-	WORD $0x4e22f482 // fmax [4 2] -> 2
-	WORD $0x4e23f483 // fmax [4 3] -> 3
+	VMOVI $0, V8.B16
+	WORD $0x4e20f500 // fmax [8 0] -> 0
+	WORD $0x4e21f501 // fmax [8 1] -> 1
+	WORD $0x4e22f502 // fmax [8 2] -> 2
+	WORD $0x4e23f503 // fmax [8 3] -> 3
+	WORD $0x4e24f504 // fmax [8 4] -> 4
+	WORD $0x4e25f505 // fmax [8 5] -> 5
+	WORD $0x4e26f506 // fmax [8 6] -> 6
+	WORD $0x4e27f507 // fmax [8 7] -> 7
 skip188:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
@@ -3295,33 +3743,105 @@ skip188:
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
 	ADD R8<<0, R10, R10
-	FMOVQ 0(R10), F4
-	WORD $0x4ea0c884 // fcmgt #0 [4] -> 4
-	VAND V4.B16, V0.B16, V0.B16
+	FMOVQ 0(R10), F8
+	ADD $16, R10, R19
+	FMOVS.P 4(R19), F9
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V9.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V9.S[2]
+	WORD $0x4ea0c908 // fcmgt #0 [8] -> 8
+	VAND V8.B16, V0.B16, V0.B16
+	WORD $0x4ea0c929 // fcmgt #0 [9] -> 9
+	VAND V9.B16, V1.B16, V1.B16
 	ADD R11<<0, R10, R10
-	FMOVQ 0(R10), F4
-	WORD $0x4ea0c884 // fcmgt #0 [4] -> 4
-	VAND V4.B16, V1.B16, V1.B16
+	FMOVQ 0(R10), F8
+	ADD $16, R10, R19
+	FMOVS.P 4(R19), F9
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V9.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V9.S[2]
+	WORD $0x4ea0c908 // fcmgt #0 [8] -> 8
+	VAND V8.B16, V2.B16, V2.B16
+	WORD $0x4ea0c929 // fcmgt #0 [9] -> 9
+	VAND V9.B16, V3.B16, V3.B16
 	ADD R11<<0, R10, R10
-	FMOVQ 0(R10), F4
-	WORD $0x4ea0c884 // fcmgt #0 [4] -> 4
-	VAND V4.B16, V2.B16, V2.B16
+	FMOVQ 0(R10), F8
+	ADD $16, R10, R19
+	FMOVS.P 4(R19), F9
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V9.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V9.S[2]
+	WORD $0x4ea0c908 // fcmgt #0 [8] -> 8
+	VAND V8.B16, V4.B16, V4.B16
+	WORD $0x4ea0c929 // fcmgt #0 [9] -> 9
+	VAND V9.B16, V5.B16, V5.B16
 	ADD R11<<0, R10, R10
-	FMOVQ 0(R10), F4
-	WORD $0x4ea0c884 // fcmgt #0 [4] -> 4
-	VAND V4.B16, V3.B16, V3.B16
+	FMOVQ 0(R10), F8
+	ADD $16, R10, R19
+	FMOVS.P 4(R19), F9
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V9.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V9.S[2]
+	WORD $0x4ea0c908 // fcmgt #0 [8] -> 8
+	VAND V8.B16, V6.B16, V6.B16
+	WORD $0x4ea0c929 // fcmgt #0 [9] -> 9
+	VAND V9.B16, V7.B16, V7.B16
 skip189:
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
 	ADD R8<<0, R10, R10
 	FMOVQ F0, 0(R10)
-	ADD R11<<0, R10, R10
-	FMOVQ F1, 0(R10)
+	ADD $16, R10, R19
+	FMOVS.P F1, 4(R19)
+	CMP $1, R20
+	BLS 2(PC)
+	VST1.P V1.S[1], 4(R19)
+	CMP $2, R20
+	BLS 2(PC)
+	VST1.P V1.S[2], 4(R19)
 	ADD R11<<0, R10, R10
 	FMOVQ F2, 0(R10)
+	ADD $16, R10, R19
+	FMOVS.P F3, 4(R19)
+	CMP $1, R20
+	BLS 2(PC)
+	VST1.P V3.S[1], 4(R19)
+	CMP $2, R20
+	BLS 2(PC)
+	VST1.P V3.S[2], 4(R19)
 	ADD R11<<0, R10, R10
-	FMOVQ F3, 0(R10)
+	FMOVQ F4, 0(R10)
+	ADD $16, R10, R19
+	FMOVS.P F5, 4(R19)
+	CMP $1, R20
+	BLS 2(PC)
+	VST1.P V5.S[1], 4(R19)
+	CMP $2, R20
+	BLS 2(PC)
+	VST1.P V5.S[2], 4(R19)
+	ADD R11<<0, R10, R10
+	FMOVQ F6, 0(R10)
+	ADD $16, R10, R19
+	FMOVS.P F7, 4(R19)
+	CMP $1, R20
+	BLS 2(PC)
+	VST1.P V7.S[1], 4(R19)
+	CMP $2, R20
+	BLS 2(PC)
+	VST1.P V7.S[2], 4(R19)
 	MOVD $4, R10
 	MUL R0, R10
 	ADD R10<<0, R7, R7
@@ -3339,15 +3859,30 @@ test190:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
 	MOVD bias_len+80(FP), R10
 	CMP $1, R10
 	BLO skip193
 	MOVD bias_base+72(FP), R10
 	ADD R6<<0, R10, R19
-	FMOVQ 0(R19), F3
-	VMOV V3.B16, V0.B16
-	VMOV V3.B16, V1.B16
-	VMOV V3.B16, V2.B16
+	FMOVQ 0(R19), F6
+	ADD R6<<0, R10, R19
+	ADD $16, R19, R19
+	FMOVS.P 4(R19), F7
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V7.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V7.S[2]
+	VMOV V6.B16, V0.B16
+	VMOV V7.B16, V1.B16
+	VMOV V6.B16, V2.B16
+	VMOV V7.B16, V3.B16
+	VMOV V6.B16, V4.B16
+	VMOV V7.B16, V5.B16
 skip193:
 	MOVD depth+160(FP), R10
 	CMP $48, R10
@@ -3397,15 +3932,26 @@ skip194:
 	ADD R6<<0, R11, R11
 	MOVD depth+160(FP), R12
 repeat198:
-	FMOVQ 0(R11), F3
-	VLD1R (R10), [V4.S4]
-	VFMLA V4.S4, V3.S4, V0.S4
+	FMOVQ 0(R11), F6
+	ADD $16, R11, R19
+	FMOVS.P 4(R19), F7
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V7.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V7.S[2]
+	VLD1R (R10), [V8.S4]
+	VFMLA V8.S4, V6.S4, V0.S4
+	VFMLA V8.S4, V7.S4, V1.S4
 	ADD R0<<0, R10, R19
-	VLD1R (R19), [V4.S4]
-	VFMLA V4.S4, V3.S4, V1.S4
+	VLD1R (R19), [V8.S4]
+	VFMLA V8.S4, V6.S4, V2.S4
+	VFMLA V8.S4, V7.S4, V3.S4
 	ADD R0<<1, R10, R19
-	VLD1R (R19), [V4.S4]
-	VFMLA V4.S4, V3.S4, V2.S4
+	VLD1R (R19), [V8.S4]
+	VFMLA V8.S4, V6.S4, V4.S4
+	VFMLA V8.S4, V7.S4, V5.S4
 	ADD R1<<0, R10, R10
 	ADD R2<<0, R11, R11
 	SUBS $1, R12
@@ -3417,22 +3963,52 @@ repeat198:
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
 	ADD R8<<0, R10, R10
-	FMOVQ 0(R10), F3
-	WORD $0x4e23d400 // fadd [0 3] -> 0
+	FMOVQ 0(R10), F6
+	ADD $16, R10, R19
+	FMOVS.P 4(R19), F7
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V7.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V7.S[2]
+	WORD $0x4e26d400 // fadd [0 6] -> 0
+	WORD $0x4e27d421 // fadd [1 7] -> 1
 	ADD R11<<0, R10, R10
-	FMOVQ 0(R10), F3
-	WORD $0x4e23d421 // fadd [1 3] -> 1
+	FMOVQ 0(R10), F6
+	ADD $16, R10, R19
+	FMOVS.P 4(R19), F7
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V7.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V7.S[2]
+	WORD $0x4e26d442 // fadd [2 6] -> 2
+	WORD $0x4e27d463 // fadd [3 7] -> 3
 	ADD R11<<0, R10, R10
-	FMOVQ 0(R10), F3
-	WORD $0x4e23d442 // fadd [2 3] -> 2
+	FMOVQ 0(R10), F6
+	ADD $16, R10, R19
+	FMOVS.P 4(R19), F7
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V7.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V7.S[2]
+	WORD $0x4e26d484 // fadd [4 6] -> 4
+	WORD $0x4e27d4a5 // fadd [5 7] -> 5
 skip199:
 	MOVD relu+200(FP), R10
 	CMP $1, R10
 	BLO skip200
-	VMOVI $0, V3.B16
-	WORD $0x4e20f460 // fmax [3 0] -> 0
-	WORD $0x4e21f461 // fmax [3 1] -> 1
-	WORD $0x4e22f462 // fmax [3 2] -> 2
+	VMOVI $0, V6.B16
+	WORD $0x4e20f4c0 // fmax [6 0] -> 0
+	WORD $0x4e21f4c1 // fmax [6 1] -> 1
+	WORD $0x4e22f4c2 // fmax [6 2] -> 2
+	WORD $0x4e23f4c3 // fmax [6 3] -> 3
+	WORD $0x4e24f4c4 // fmax [6 4] -> 4
+	WORD $0x4e25f4c5 // fmax [6 5] -> 5
 skip200:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
@@ -3441,27 +4017,81 @@ skip200:
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
 	ADD R8<<0, R10, R10
-	FMOVQ 0(R10), F3
-	WORD $0x4ea0c863 // fcmgt #0 [3] -> 3
-	VAND V3.B16, V0.B16, V0.B16
+	FMOVQ 0(R10), F6
+	ADD $16, R10, R19
+	FMOVS.P 4(R19), F7
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V7.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V7.S[2]
+	WORD $0x4ea0c8c6 // fcmgt #0 [6] -> 6
+	VAND V6.B16, V0.B16, V0.B16
+	WORD $0x4ea0c8e7 // fcmgt #0 [7] -> 7
+	VAND V7.B16, V1.B16, V1.B16
 	ADD R11<<0, R10, R10
-	FMOVQ 0(R10), F3
-	WORD $0x4ea0c863 // fcmgt #0 [3] -> 3
-	VAND V3.B16, V1.B16, V1.B16
+	FMOVQ 0(R10), F6
+	ADD $16, R10, R19
+	FMOVS.P 4(R19), F7
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V7.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V7.S[2]
+	WORD $0x4ea0c8c6 // fcmgt #0 [6] -> 6
+	VAND V6.B16, V2.B16, V2.B16
+	WORD $0x4ea0c8e7 // fcmgt #0 [7] -> 7
+	VAND V7.B16, V3.B16, V3.B16
 	ADD R11<<0, R10, R10
-	FMOVQ 0(R10), F3
-	WORD $0x4ea0c863 // fcmgt #0 [3] -> 3
-	VAND V3.B16, V2.B16, V2.B16
+	FMOVQ 0(R10), F6
+	ADD $16, R10, R19
+	FMOVS.P 4(R19), F7
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V7.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V7.S[2]
+	WORD $0x4ea0c8c6 // fcmgt #0 [6] -> 6
+	VAND V6.B16, V4.B16, V4.B16
+	WORD $0x4ea0c8e7 // fcmgt #0 [7] -> 7
+	VAND V7.B16, V5.B16, V5.B16
 skip201:
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
 	ADD R8<<0, R10, R10
 	FMOVQ F0, 0(R10)
-	ADD R11<<0, R10, R10
-	FMOVQ F1, 0(R10)
+	ADD $16, R10, R19
+	FMOVS.P F1, 4(R19)
+	CMP $1, R20
+	BLS 2(PC)
+	VST1.P V1.S[1], 4(R19)
+	CMP $2, R20
+	BLS 2(PC)
+	VST1.P V1.S[2], 4(R19)
 	ADD R11<<0, R10, R10
 	FMOVQ F2, 0(R10)
+	ADD $16, R10, R19
+	FMOVS.P F3, 4(R19)
+	CMP $1, R20
+	BLS 2(PC)
+	VST1.P V3.S[1], 4(R19)
+	CMP $2, R20
+	BLS 2(PC)
+	VST1.P V3.S[2], 4(R19)
+	ADD R11<<0, R10, R10
+	FMOVQ F4, 0(R10)
+	ADD $16, R10, R19
+	FMOVS.P F5, 4(R19)
+	CMP $1, R20
+	BLS 2(PC)
+	VST1.P V5.S[1], 4(R19)
+	CMP $2, R20
+	BLS 2(PC)
+	VST1.P V5.S[2], 4(R19)
 	MOVD $3, R10
 	MUL R0, R10
 	ADD R10<<0, R7, R7
@@ -3478,14 +4108,27 @@ test202:
 	BLO lower204
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
 	MOVD bias_len+80(FP), R10
 	CMP $1, R10
 	BLO skip205
 	MOVD bias_base+72(FP), R10
 	ADD R6<<0, R10, R19
-	FMOVQ 0(R19), F2
-	VMOV V2.B16, V0.B16
-	VMOV V2.B16, V1.B16
+	FMOVQ 0(R19), F4
+	ADD R6<<0, R10, R19
+	ADD $16, R19, R19
+	FMOVS.P 4(R19), F5
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V5.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V5.S[2]
+	VMOV V4.B16, V0.B16
+	VMOV V5.B16, V1.B16
+	VMOV V4.B16, V2.B16
+	VMOV V5.B16, V3.B16
 skip205:
 	MOVD depth+160(FP), R10
 	CMP $48, R10
@@ -3529,12 +4172,22 @@ skip206:
 	ADD R6<<0, R11, R11
 	MOVD depth+160(FP), R12
 repeat210:
-	FMOVQ 0(R11), F2
-	VLD1R (R10), [V3.S4]
-	VFMLA V3.S4, V2.S4, V0.S4
+	FMOVQ 0(R11), F4
+	ADD $16, R11, R19
+	FMOVS.P 4(R19), F5
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V5.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V5.S[2]
+	VLD1R (R10), [V6.S4]
+	VFMLA V6.S4, V4.S4, V0.S4
+	VFMLA V6.S4, V5.S4, V1.S4
 	ADD R0<<0, R10, R19
-	VLD1R (R19), [V3.S4]
-	VFMLA V3.S4, V2.S4, V1.S4
+	VLD1R (R19), [V6.S4]
+	VFMLA V6.S4, V4.S4, V2.S4
+	VFMLA V6.S4, V5.S4, V3.S4
 	ADD R1<<0, R10, R10
 	ADD R2<<0, R11, R11
 	SUBS $1, R12
@@ -3546,18 +4199,38 @@ repeat210:
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
 	ADD R8<<0, R10, R10
-	FMOVQ 0(R10), F2
-	WORD $0x4e22d400 // fadd [0 2] -> 0
+	FMOVQ 0(R10), F4
+	ADD $16, R10, R19
+	FMOVS.P 4(R19), F5
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V5.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V5.S[2]
+	WORD $0x4e24d400 // fadd [0 4] -> 0
+	WORD $0x4e25d421 // fadd [1 5] -> 1
 	ADD R11<<0, R10, R10
-	FMOVQ 0(R10), F2
-	WORD $0x4e22d421 // fadd [1 2] -> 1
+	FMOVQ 0(R10), F4
+	ADD $16, R10, R19
+	FMOVS.P 4(R19), F5
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V5.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V5.S[2]
+	WORD $0x4e24d442 // fadd [2 4] -> 2
+	WORD $0x4e25d463 // fadd [3 5] -> 3
 skip211:
 	MOVD relu+200(FP), R10
 	CMP $1, R10
 	BLO skip212
-	VMOVI $0, V2.B16
-	WORD $0x4e20f440 // fmax [2 0] -> 0
-	WORD $0x4e21f441 // fmax [2 1] -> 1
+	VMOVI $0, V4.B16
+	WORD $0x4e20f480 // fmax [4 0] -> 0
+	WORD $0x4e21f481 // fmax [4 1] -> 1
+	WORD $0x4e22f482 // fmax [4 2] -> 2
+	WORD $0x4e23f483 // fmax [4 3] -> 3
 skip212:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
@@ -3566,21 +4239,57 @@ skip212:
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
 	ADD R8<<0, R10, R10
-	FMOVQ 0(R10), F2
-	WORD $0x4ea0c842 // fcmgt #0 [2] -> 2
-	VAND V2.B16, V0.B16, V0.B16
+	FMOVQ 0(R10), F4
+	ADD $16, R10, R19
+	FMOVS.P 4(R19), F5
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V5.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V5.S[2]
+	WORD $0x4ea0c884 // fcmgt #0 [4] -> 4
+	VAND V4.B16, V0.B16, V0.B16
+	WORD $0x4ea0c8a5 // fcmgt #0 [5] -> 5
+	VAND V5.B16, V1.B16, V1.B16
 	ADD R11<<0, R10, R10
-	FMOVQ 0(R10), F2
-	WORD $0x4ea0c842 // fcmgt #0 [2] -> 2
-	VAND V2.B16, V1.B16, V1.B16
+	FMOVQ 0(R10), F4
+	ADD $16, R10, R19
+	FMOVS.P 4(R19), F5
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V5.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V5.S[2]
+	WORD $0x4ea0c884 // fcmgt #0 [4] -> 4
+	VAND V4.B16, V2.B16, V2.B16
+	WORD $0x4ea0c8a5 // fcmgt #0 [5] -> 5
+	VAND V5.B16, V3.B16, V3.B16
 skip213:
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
 	ADD R8<<0, R10, R10
 	FMOVQ F0, 0(R10)
+	ADD $16, R10, R19
+	FMOVS.P F1, 4(R19)
+	CMP $1, R20
+	BLS 2(PC)
+	VST1.P V1.S[1], 4(R19)
+	CMP $2, R20
+	BLS 2(PC)
+	VST1.P V1.S[2], 4(R19)
 	ADD R11<<0, R10, R10
-	FMOVQ F1, 0(R10)
+	FMOVQ F2, 0(R10)
+	ADD $16, R10, R19
+	FMOVS.P F3, 4(R19)
+	CMP $1, R20
+	BLS 2(PC)
+	VST1.P V3.S[1], 4(R19)
+	CMP $2, R20
+	BLS 2(PC)
+	VST1.P V3.S[2], 4(R19)
 	MOVD $2, R10
 	MUL R0, R10
 	ADD R10<<0, R7, R7
@@ -3596,13 +4305,24 @@ test214:
 	CMP $1, R9
 	BLO lower216
 	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
 	MOVD bias_len+80(FP), R10
 	CMP $1, R10
 	BLO skip217
 	MOVD bias_base+72(FP), R10
 	ADD R6<<0, R10, R19
-	FMOVQ 0(R19), F1
-	VMOV V1.B16, V0.B16
+	FMOVQ 0(R19), F2
+	ADD R6<<0, R10, R19
+	ADD $16, R19, R19
+	FMOVS.P 4(R19), F3
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V3.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V3.S[2]
+	VMOV V2.B16, V0.B16
+	VMOV V3.B16, V1.B16
 skip217:
 	MOVD depth+160(FP), R10
 	CMP $48, R10
@@ -3640,9 +4360,18 @@ skip218:
 	ADD R6<<0, R11, R11
 	MOVD depth+160(FP), R12
 repeat222:
-	FMOVQ 0(R11), F1
-	VLD1R (R10), [V2.S4]
-	VFMLA V2.S4, V1.S4, V0.S4
+	FMOVQ 0(R11), F2
+	ADD $16, R11, R19
+	FMOVS.P 4(R19), F3
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V3.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V3.S[2]
+	VLD1R (R10), [V4.S4]
+	VFMLA V4.S4, V2.S4, V0.S4
+	VFMLA V4.S4, V3.S4, V1.S4
 	ADD R1<<0, R10, R10
 	ADD R2<<0, R11, R11
 	SUBS $1, R12
@@ -3654,14 +4383,24 @@ repeat222:
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
 	ADD R8<<0, R10, R10
-	FMOVQ 0(R10), F1
-	WORD $0x4e21d400 // fadd [0 1] -> 0
+	FMOVQ 0(R10), F2
+	ADD $16, R10, R19
+	FMOVS.P 4(R19), F3
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V3.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V3.S[2]
+	WORD $0x4e22d400 // fadd [0 2] -> 0
+	WORD $0x4e23d421 // fadd [1 3] -> 1
 skip223:
 	MOVD relu+200(FP), R10
 	CMP $1, R10
 	BLO skip224
-	VMOVI $0, V1.B16
-	WORD $0x4e20f420 // fmax [1 0] -> 0
+	VMOVI $0, V2.B16
+	WORD $0x4e20f440 // fmax [2 0] -> 0
+	WORD $0x4e21f441 // fmax [2 1] -> 1
 skip224:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
@@ -3670,15 +4409,33 @@ skip224:
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
 	ADD R8<<0, R10, R10
-	FMOVQ 0(R10), F1
-	WORD $0x4ea0c821 // fcmgt #0 [1] -> 1
-	VAND V1.B16, V0.B16, V0.B16
+	FMOVQ 0(R10), F2
+	ADD $16, R10, R19
+	FMOVS.P 4(R19), F3
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V3.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V3.S[2]
+	WORD $0x4ea0c842 // fcmgt #0 [2] -> 2
+	VAND V2.B16, V0.B16, V0.B16
+	WORD $0x4ea0c863 // fcmgt #0 [3] -> 3
+	VAND V3.B16, V1.B16, V1.B16
 skip225:
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
 	ADD R8<<0, R10, R10
 	FMOVQ F0, 0(R10)
+	ADD $16, R10, R19
+	FMOVS.P F1, 4(R19)
+	CMP $1, R20
+	BLS 2(PC)
+	VST1.P V1.S[1], 4(R19)
+	CMP $2, R20
+	BLS 2(PC)
+	VST1.P V1.S[2], 4(R19)
 	MOVD $1, R10
 	MUL R0, R10
 	ADD R10<<0, R7, R7
@@ -3690,14 +4447,10 @@ skip225:
 	SUB $1, R9, R9
 	B test214
 lower216:
-	ADD $16, R6, R6
-	SUB $4, R5, R5
+	B swept1
+skip152:
 	CMP $4, R5
-	BHS step151
-done152:
-	CMP $1, R5
 	BLO skip226
-	MOVD R5, R20
 	MOVD a_base+24(FP), R7
 	MOVD R6, R8
 	MOVD rows+144(FP), R9
@@ -3718,13 +4471,7 @@ tile229:
 	BLO skip231
 	MOVD bias_base+72(FP), R10
 	ADD R6<<0, R10, R19
-	FMOVS.P 4(R19), F6
-	CMP $1, R20
-	BLS 2(PC)
-	VLD1.P 4(R19), V6.S[1]
-	CMP $2, R20
-	BLS 2(PC)
-	VLD1.P 4(R19), V6.S[2]
+	FMOVQ 0(R19), F6
 	VMOV V6.B16, V0.B16
 	VMOV V6.B16, V1.B16
 	VMOV V6.B16, V2.B16
@@ -3798,6 +4545,930 @@ skip232:
 	ADD R6<<0, R11, R11
 	MOVD depth+160(FP), R12
 repeat236:
+	FMOVQ 0(R11), F6
+	VLD1R (R10), [V7.S4]
+	VFMLA V7.S4, V6.S4, V0.S4
+	ADD R0<<0, R10, R19
+	VLD1R (R19), [V7.S4]
+	VFMLA V7.S4, V6.S4, V1.S4
+	ADD R0<<1, R10, R19
+	VLD1R (R19), [V7.S4]
+	VFMLA V7.S4, V6.S4, V2.S4
+	ADD R3<<0, R10, R19
+	VLD1R (R19), [V7.S4]
+	VFMLA V7.S4, V6.S4, V3.S4
+	ADD R0<<2, R10, R19
+	VLD1R (R19), [V7.S4]
+	VFMLA V7.S4, V6.S4, V4.S4
+	ADD R4<<0, R10, R19
+	VLD1R (R19), [V7.S4]
+	VFMLA V7.S4, V6.S4, V5.S4
+	ADD R1<<0, R10, R10
+	ADD R2<<0, R11, R11
+	SUBS $1, R12
+	BNE repeat236
+	MOVD addend_len+104(FP), R10
+	CMP $1, R10
+	BLO skip237
+	MOVD addend_base+96(FP), R10
+	MOVD cStride+168(FP), R11
+	LSL $2, R11
+	ADD R8<<0, R10, R10
+	FMOVQ 0(R10), F6
+	WORD $0x4e26d400 // fadd [0 6] -> 0
+	ADD R11<<0, R10, R10
+	FMOVQ 0(R10), F6
+	WORD $0x4e26d421 // fadd [1 6] -> 1
+	ADD R11<<0, R10, R10
+	FMOVQ 0(R10), F6
+	WORD $0x4e26d442 // fadd [2 6] -> 2
+	ADD R11<<0, R10, R10
+	FMOVQ 0(R10), F6
+	WORD $0x4e26d463 // fadd [3 6] -> 3
+	ADD R11<<0, R10, R10
+	FMOVQ 0(R10), F6
+	WORD $0x4e26d484 // fadd [4 6] -> 4
+	ADD R11<<0, R10, R10
+	FMOVQ 0(R10), F6
+	WORD $0x4e26d4a5 // fadd [5 6] -> 5
+skip237:
+	MOVD relu+200(FP), R10
+	CMP $1, R10
+	BLO skip238
+	VMOVI $0, V6.B16
+	WORD $0x4e20f4c0 // fmax [6 0] -> 0
+	WORD $0x4e21f4c1 // fmax [6 1] -> 1
+	WORD $0x4e22f4c2 // fmax [6 2] -> 2
+	WORD $0x4e23f4c3 // fmax [6 3] -> 3
+	WORD $0x4e24f4c4 // fmax [6 4] -> 4
+	WORD $0x4e25f4c5 // fmax [6 5] -> 5
+skip238:
+	MOVD gate_len+128(FP), R10
+	CMP $1, R10
+	BLO skip239
+	MOVD gate_base+120(FP), R10
+	MOVD cStride+168(FP), R11
+	LSL $2, R11
+	ADD R8<<0, R10, R10
+	FMOVQ 0(R10), F6
+	WORD $0x4ea0c8c6 // fcmgt #0 [6] -> 6
+	VAND V6.B16, V0.B16, V0.B16
+	ADD R11<<0, R10, R10
+	FMOVQ 0(R10), F6
+	WORD $0x4ea0c8c6 // fcmgt #0 [6] -> 6
+	VAND V6.B16, V1.B16, V1.B16
+	ADD R11<<0, R10, R10
+	FMOVQ 0(R10), F6
+	WORD $0x4ea0c8c6 // fcmgt #0 [6] -> 6
+	VAND V6.B16, V2.B16, V2.B16
+	ADD R11<<0, R10, R10
+	FMOVQ 0(R10), F6
+	WORD $0x4ea0c8c6 // fcmgt #0 [6] -> 6
+	VAND V6.B16, V3.B16, V3.B16
+	ADD R11<<0, R10, R10
+	FMOVQ 0(R10), F6
+	WORD $0x4ea0c8c6 // fcmgt #0 [6] -> 6
+	VAND V6.B16, V4.B16, V4.B16
+	ADD R11<<0, R10, R10
+	FMOVQ 0(R10), F6
+	WORD $0x4ea0c8c6 // fcmgt #0 [6] -> 6
+	VAND V6.B16, V5.B16, V5.B16
+skip239:
+	MOVD c_base+0(FP), R10
+	MOVD cStride+168(FP), R11
+	LSL $2, R11
+	ADD R8<<0, R10, R10
+	FMOVQ F0, 0(R10)
+	ADD R11<<0, R10, R10
+	FMOVQ F1, 0(R10)
+	ADD R11<<0, R10, R10
+	FMOVQ F2, 0(R10)
+	ADD R11<<0, R10, R10
+	FMOVQ F3, 0(R10)
+	ADD R11<<0, R10, R10
+	FMOVQ F4, 0(R10)
+	ADD R11<<0, R10, R10
+	FMOVQ F5, 0(R10)
+	MOVD $6, R10
+	MUL R0, R10
+	ADD R10<<0, R7, R7
+	MOVD $6, R10
+	MOVD cStride+168(FP), R11
+	LSL $2, R11
+	MUL R11, R10
+	ADD R10<<0, R8, R8
+	SUB $6, R9, R9
+	B test228
+lower230:
+test240:
+	CMP $5, R9
+	BEQ tile241
+	CMP $9, R9
+	BLO lower242
+tile241:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	MOVD bias_len+80(FP), R10
+	CMP $1, R10
+	BLO skip243
+	MOVD bias_base+72(FP), R10
+	ADD R6<<0, R10, R19
+	FMOVQ 0(R19), F5
+	VMOV V5.B16, V0.B16
+	VMOV V5.B16, V1.B16
+	VMOV V5.B16, V2.B16
+	VMOV V5.B16, V3.B16
+	VMOV V5.B16, V4.B16
+skip243:
+	MOVD depth+160(FP), R10
+	CMP $48, R10
+	BLO skip244
+	MOVD c_len+8(FP), R10
+	CMP $1, R10
+	BLO skip245
+	MOVD c_base+0(FP), R10
+	MOVD cStride+168(FP), R11
+	LSL $2, R11
+	ADD R8<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R11<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R11<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R11<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R11<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+skip245:
+	MOVD addend_len+104(FP), R10
+	CMP $1, R10
+	BLO skip246
+	MOVD addend_base+96(FP), R10
+	MOVD cStride+168(FP), R11
+	LSL $2, R11
+	ADD R8<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R11<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R11<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R11<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R11<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+skip246:
+	MOVD gate_len+128(FP), R10
+	CMP $1, R10
+	BLO skip247
+	MOVD gate_base+120(FP), R10
+	MOVD cStride+168(FP), R11
+	LSL $2, R11
+	ADD R8<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R11<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R11<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R11<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R11<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+skip247:
+skip244:
+	MOVD R7, R10
+	MOVD b_base+48(FP), R11
+	ADD R6<<0, R11, R11
+	MOVD depth+160(FP), R12
+repeat248:
+	FMOVQ 0(R11), F5
+	VLD1R (R10), [V6.S4]
+	VFMLA V6.S4, V5.S4, V0.S4
+	ADD R0<<0, R10, R19
+	VLD1R (R19), [V6.S4]
+	VFMLA V6.S4, V5.S4, V1.S4
+	ADD R0<<1, R10, R19
+	VLD1R (R19), [V6.S4]
+	VFMLA V6.S4, V5.S4, V2.S4
+	ADD R3<<0, R10, R19
+	VLD1R (R19), [V6.S4]
+	VFMLA V6.S4, V5.S4, V3.S4
+	ADD R0<<2, R10, R19
+	VLD1R (R19), [V6.S4]
+	VFMLA V6.S4, V5.S4, V4.S4
+	ADD R1<<0, R10, R10
+	ADD R2<<0, R11, R11
+	SUBS $1, R12
+	BNE repeat248
+	MOVD addend_len+104(FP), R10
+	CMP $1, R10
+	BLO skip249
+	MOVD addend_base+96(FP), R10
+	MOVD cStride+168(FP), R11
+	LSL $2, R11
+	ADD R8<<0, R10, R10
+	FMOVQ 0(R10), F5
+	WORD $0x4e25d400 // fadd [0 5] -> 0
+	ADD R11<<0, R10, R10
+	FMOVQ 0(R10), F5
+	WORD $0x4e25d421 // fadd [1 5] -> 1
+	ADD R11<<0, R10, R10
+	FMOVQ 0(R10), F5
+	WORD $0x4e25d442 // fadd [2 5] -> 2
+	ADD R11<<0, R10, R10
+	FMOVQ 0(R10), F5
+	WORD $0x4e25d463 // fadd [3 5] -> 3
+	ADD R11<<0, R10, R10
+	FMOVQ 0(R10), F5
+	WORD $0x4e25d484 // fadd [4 5] -> 4
+skip249:
+	MOVD relu+200(FP), R10
+	CMP $1, R10
+	BLO skip250
+	VMOVI $0, V5.B16
+	WORD $0x4e20f4a0 // fmax [5 0] -> 0
+	WORD $0x4e21f4a1 // fmax [5 1] -> 1
+	WORD $0x4e22f4a2 // fmax [5 2] -> 2
+	WORD $0x4e23f4a3 // fmax [5 3] -> 3
+	WORD $0x4e24f4a4 // fmax [5 4] -> 4
+skip250:
+	MOVD gate_len+128(FP), R10
+	CMP $1, R10
+	BLO skip251
+	MOVD gate_base+120(FP), R10
+	MOVD cStride+168(FP), R11
+	LSL $2, R11
+	ADD R8<<0, R10, R10
+	FMOVQ 0(R10), F5
+	WORD $0x4ea0c8a5 // fcmgt #0 [5] -> 5
+	VAND V5.B16, V0.B16, V0.B16
+	ADD R11<<0, R10, R10
+	FMOVQ 0(R10), F5
+	WORD $0x4ea0c8a5 // fcmgt #0 [5] -> 5
+	VAND V5.B16, V1.B16, V1.B16
+	ADD R11<<0, R10, R10
+	FMOVQ 0(R10), F5
+	WORD $0x4ea0c8a5 // fcmgt #0 [5] -> 5
+	VAND V5.B16, V2.B16, V2.B16
+	ADD R11<<0, R10, R10
+	FMOVQ 0(R10), F5
+	WORD $0x4ea0c8a5 // fcmgt #0 [5] -> 5
+	VAND V5.B16, V3.B16, V3.B16
+	ADD R11<<0, R10, R10
+	FMOVQ 0(R10), F5
+	WORD $0x4ea0c8a5 // fcmgt #0 [5] -> 5
+	VAND V5.B16, V4.B16, V4.B16
+skip251:
+	MOVD c_base+0(FP), R10
+	MOVD cStride+168(FP), R11
+	LSL $2, R11
+	ADD R8<<0, R10, R10
+	FMOVQ F0, 0(R10)
+	ADD R11<<0, R10, R10
+	FMOVQ F1, 0(R10)
+	ADD R11<<0, R10, R10
+	FMOVQ F2, 0(R10)
+	ADD R11<<0, R10, R10
+	FMOVQ F3, 0(R10)
+	ADD R11<<0, R10, R10
+	FMOVQ F4, 0(R10)
+	MOVD $5, R10
+	MUL R0, R10
+	ADD R10<<0, R7, R7
+	MOVD $5, R10
+	MOVD cStride+168(FP), R11
+	LSL $2, R11
+	MUL R11, R10
+	ADD R10<<0, R8, R8
+	SUB $5, R9, R9
+	B test240
+lower242:
+short227:
+test252:
+	CMP $4, R9
+	BLO lower254
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	MOVD bias_len+80(FP), R10
+	CMP $1, R10
+	BLO skip255
+	MOVD bias_base+72(FP), R10
+	ADD R6<<0, R10, R19
+	FMOVQ 0(R19), F4
+	VMOV V4.B16, V0.B16
+	VMOV V4.B16, V1.B16
+	VMOV V4.B16, V2.B16
+	VMOV V4.B16, V3.B16
+skip255:
+	MOVD depth+160(FP), R10
+	CMP $48, R10
+	BLO skip256
+	MOVD c_len+8(FP), R10
+	CMP $1, R10
+	BLO skip257
+	MOVD c_base+0(FP), R10
+	MOVD cStride+168(FP), R11
+	LSL $2, R11
+	ADD R8<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R11<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R11<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R11<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+skip257:
+	MOVD addend_len+104(FP), R10
+	CMP $1, R10
+	BLO skip258
+	MOVD addend_base+96(FP), R10
+	MOVD cStride+168(FP), R11
+	LSL $2, R11
+	ADD R8<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R11<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R11<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R11<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+skip258:
+	MOVD gate_len+128(FP), R10
+	CMP $1, R10
+	BLO skip259
+	MOVD gate_base+120(FP), R10
+	MOVD cStride+168(FP), R11
+	LSL $2, R11
+	ADD R8<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R11<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R11<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R11<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+skip259:
+skip256:
+	MOVD R7, R10
+	MOVD b_base+48(FP), R11
+	ADD R6<<0, R11, R11
+	MOVD depth+160(FP), R12
+repeat260:
+	FMOVQ 0(R11), F4
+	VLD1R (R10), [V5.S4]
+	VFMLA V5.S4, V4.S4, V0.S4
+	ADD R0<<0, R10, R19
+	VLD1R (R19), [V5.S4]
+	VFMLA V5.S4, V4.S4, V1.S4
+	ADD R0<<1, R10, R19
+	VLD1R (R19), [V5.S4]
+	VFMLA V5.S4, V4.S4, V2.S4
+	ADD R3<<0, R10, R19
+	VLD1R (R19), [V5.S4]
+	VFMLA V5.S4, V4.S4, V3.S4
+	ADD R1<<0, R10, R10
+	ADD R2<<0, R11, R11
+	SUBS $1, R12
+	BNE repeat260
+	MOVD addend_len+104(FP), R10
+	CMP $1, R10
+	BLO skip261
+	MOVD addend_base+96(FP), R10
+	MOVD cStride+168(FP), R11
+	LSL $2, R11
+	ADD R8<<0, R10, R10
+	FMOVQ 0(R10), F4
+	WORD $0x4e24d400 // fadd [0 4] -> 0
+	ADD R11<<0, R10, R10
+	FMOVQ 0(R10), F4
+	WORD $0x4e24d421 // fadd [1 4] -> 1
+	ADD R11<<0, R10, R10
+	FMOVQ 0(R10), F4
+	WORD $0x4e24d442 // fadd [2 4] -> 2
+	ADD R11<<0, R10, R10
+	FMOVQ 0(R10), F4
+	WORD $0x4e24d463 // fadd [3 4] -> 3
+skip261:
+	MOVD relu+200(FP), R10
+	CMP $1, R10
+	BLO skip262
+	VMOVI $0, V4.B16
+	WORD $0x4e20f480 // fmax [4 0] -> 0
+	WORD $0x4e21f481 // fmax [4 1] -> 1
+	WORD $0x4e22f482 // fmax [4 2] -> 2
+	WORD $0x4e23f483 // fmax [4 3] -> 3
+skip262:
+	MOVD gate_len+128(FP), R10
+	CMP $1, R10
+	BLO skip263
+	MOVD gate_base+120(FP), R10
+	MOVD cStride+168(FP), R11
+	LSL $2, R11
+	ADD R8<<0, R10, R10
+	FMOVQ 0(R10), F4
+	WORD $0x4ea0c884 // fcmgt #0 [4] -> 4
+	VAND V4.B16, V0.B16, V0.B16
+	ADD R11<<0, R10, R10
+	FMOVQ 0(R10), F4
+	WORD $0x4ea0c884 // fcmgt #0 [4] -> 4
+	VAND V4.B16, V1.B16, V1.B16
+	ADD R11<<0, R10, R10
+	FMOVQ 0(R10), F4
+	WORD $0x4ea0c884 // fcmgt #0 [4] -> 4
+	VAND V4.B16, V2.B16, V2.B16
+	ADD R11<<0, R10, R10
+	FMOVQ 0(R10), F4
+	WORD $0x4ea0c884 // fcmgt #0 [4] -> 4
+	VAND V4.B16, V3.B16, V3.B16
+skip263:
+	MOVD c_base+0(FP), R10
+	MOVD cStride+168(FP), R11
+	LSL $2, R11
+	ADD R8<<0, R10, R10
+	FMOVQ F0, 0(R10)
+	ADD R11<<0, R10, R10
+	FMOVQ F1, 0(R10)
+	ADD R11<<0, R10, R10
+	FMOVQ F2, 0(R10)
+	ADD R11<<0, R10, R10
+	FMOVQ F3, 0(R10)
+	MOVD $4, R10
+	MUL R0, R10
+	ADD R10<<0, R7, R7
+	MOVD $4, R10
+	MOVD cStride+168(FP), R11
+	LSL $2, R11
+	MUL R11, R10
+	ADD R10<<0, R8, R8
+	SUB $4, R9, R9
+	B test252
+lower254:
+test264:
+	CMP $3, R9
+	BLO lower266
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	MOVD bias_len+80(FP), R10
+	CMP $1, R10
+	BLO skip267
+	MOVD bias_base+72(FP), R10
+	ADD R6<<0, R10, R19
+	FMOVQ 0(R19), F3
+	VMOV V3.B16, V0.B16
+	VMOV V3.B16, V1.B16
+	VMOV V3.B16, V2.B16
+skip267:
+	MOVD depth+160(FP), R10
+	CMP $48, R10
+	BLO skip268
+	MOVD c_len+8(FP), R10
+	CMP $1, R10
+	BLO skip269
+	MOVD c_base+0(FP), R10
+	MOVD cStride+168(FP), R11
+	LSL $2, R11
+	ADD R8<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R11<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R11<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+skip269:
+	MOVD addend_len+104(FP), R10
+	CMP $1, R10
+	BLO skip270
+	MOVD addend_base+96(FP), R10
+	MOVD cStride+168(FP), R11
+	LSL $2, R11
+	ADD R8<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R11<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R11<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+skip270:
+	MOVD gate_len+128(FP), R10
+	CMP $1, R10
+	BLO skip271
+	MOVD gate_base+120(FP), R10
+	MOVD cStride+168(FP), R11
+	LSL $2, R11
+	ADD R8<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R11<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R11<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+skip271:
+skip268:
+	MOVD R7, R10
+	MOVD b_base+48(FP), R11
+	ADD R6<<0, R11, R11
+	MOVD depth+160(FP), R12
+repeat272:
+	FMOVQ 0(R11), F3
+	VLD1R (R10), [V4.S4]
+	VFMLA V4.S4, V3.S4, V0.S4
+	ADD R0<<0, R10, R19
+	VLD1R (R19), [V4.S4]
+	VFMLA V4.S4, V3.S4, V1.S4
+	ADD R0<<1, R10, R19
+	VLD1R (R19), [V4.S4]
+	VFMLA V4.S4, V3.S4, V2.S4
+	ADD R1<<0, R10, R10
+	ADD R2<<0, R11, R11
+	SUBS $1, R12
+	BNE repeat272
+	MOVD addend_len+104(FP), R10
+	CMP $1, R10
+	BLO skip273
+	MOVD addend_base+96(FP), R10
+	MOVD cStride+168(FP), R11
+	LSL $2, R11
+	ADD R8<<0, R10, R10
+	FMOVQ 0(R10), F3
+	WORD $0x4e23d400 // fadd [0 3] -> 0
+	ADD R11<<0, R10, R10
+	FMOVQ 0(R10), F3
+	WORD $0x4e23d421 // fadd [1 3] -> 1
+	ADD R11<<0, R10, R10
+	FMOVQ 0(R10), F3
+	WORD $0x4e23d442 // fadd [2 3] -> 2
+skip273:
+	MOVD relu+200(FP), R10
+	CMP $1, R10
+	BLO skip274
+	VMOVI $0, V3.B16
+	WORD $0x4e20f460 // fmax [3 0] -> 0
+	WORD $0x4e21f461 // fmax [3 1] -> 1
+	WORD $0x4e22f462 // fmax [3 2] -> 2
+skip274:
+	MOVD gate_len+128(FP), R10
+	CMP $1, R10
+	BLO skip275
+	MOVD gate_base+120(FP), R10
+	MOVD cStride+168(FP), R11
+	LSL $2, R11
+	ADD R8<<0, R10, R10
+	FMOVQ 0(R10), F3
+	WORD $0x4ea0c863 // fcmgt #0 [3] -> 3
+	VAND V3.B16, V0.B16, V0.B16
+	ADD R11<<0, R10, R10
+	FMOVQ 0(R10), F3
+	WORD $0x4ea0c863 // fcmgt #0 [3] -> 3
+	VAND V3.B16, V1.B16, V1.B16
+	ADD R11<<0, R10, R10
+	FMOVQ 0(R10), F3
+	WORD $0x4ea0c863 // fcmgt #0 [3] -> 3
+	VAND V3.B16, V2.B16, V2.B16
+skip275:
+	MOVD c_base+0(FP), R10
+	MOVD cStride+168(FP), R11
+	LSL $2, R11
+	ADD R8<<0, R10, R10
+	FMOVQ F0, 0(R10)
+	ADD R11<<0, R10, R10
+	FMOVQ F1, 0(R10)
+	ADD R11<<0, R10, R10
+	FMOVQ F2, 0(R10)
+	MOVD $3, R10
+	MUL R0, R10
+	ADD R10<<0, R7, R7
+	MOVD $3, R10
+	MOVD cStride+168(FP), R11
+	LSL $2, R11
+	MUL R11, R10
+	ADD R10<<0, R8, R8
+	SUB $3, R9, R9
+	B test264
+lower266:
+test276:
+	CMP $2, R9
+	BLO lower278
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	MOVD bias_len+80(FP), R10
+	CMP $1, R10
+	BLO skip279
+	MOVD bias_base+72(FP), R10
+	ADD R6<<0, R10, R19
+	FMOVQ 0(R19), F2
+	VMOV V2.B16, V0.B16
+	VMOV V2.B16, V1.B16
+skip279:
+	MOVD depth+160(FP), R10
+	CMP $48, R10
+	BLO skip280
+	MOVD c_len+8(FP), R10
+	CMP $1, R10
+	BLO skip281
+	MOVD c_base+0(FP), R10
+	MOVD cStride+168(FP), R11
+	LSL $2, R11
+	ADD R8<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R11<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+skip281:
+	MOVD addend_len+104(FP), R10
+	CMP $1, R10
+	BLO skip282
+	MOVD addend_base+96(FP), R10
+	MOVD cStride+168(FP), R11
+	LSL $2, R11
+	ADD R8<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R11<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+skip282:
+	MOVD gate_len+128(FP), R10
+	CMP $1, R10
+	BLO skip283
+	MOVD gate_base+120(FP), R10
+	MOVD cStride+168(FP), R11
+	LSL $2, R11
+	ADD R8<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R11<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+skip283:
+skip280:
+	MOVD R7, R10
+	MOVD b_base+48(FP), R11
+	ADD R6<<0, R11, R11
+	MOVD depth+160(FP), R12
+repeat284:
+	FMOVQ 0(R11), F2
+	VLD1R (R10), [V3.S4]
+	VFMLA V3.S4, V2.S4, V0.S4
+	ADD R0<<0, R10, R19
+	VLD1R (R19), [V3.S4]
+	VFMLA V3.S4, V2.S4, V1.S4
+	ADD R1<<0, R10, R10
+	ADD R2<<0, R11, R11
+	SUBS $1, R12
+	BNE repeat284
+	MOVD addend_len+104(FP), R10
+	CMP $1, R10
+	BLO skip285
+	MOVD addend_base+96(FP), R10
+	MOVD cStride+168(FP), R11
+	LSL $2, R11
+	ADD R8<<0, R10, R10
+	FMOVQ 0(R10), F2
+	WORD $0x4e22d400 // fadd [0 2] -> 0
+	ADD R11<<0, R10, R10
+	FMOVQ 0(R10), F2
+	WORD $0x4e22d421 // fadd [1 2] -> 1
+skip285:
+	MOVD relu+200(FP), R10
+	CMP $1, R10
+	BLO skip286
+	VMOVI $0, V2.B16
+	WORD $0x4e20f440 // fmax [2 0] -> 0
+	WORD $0x4e21f441 // fmax [2 1] -> 1
+skip286:
+	MOVD gate_len+128(FP), R10
+	CMP $1, R10
+	BLO skip287
+	MOVD gate_base+120(FP), R10
+	MOVD cStride+168(FP), R11
+	LSL $2, R11
+	ADD R8<<0, R10, R10
+	FMOVQ 0(R10), F2
+	WORD $0x4ea0c842 // fcmgt #0 [2] -> 2
+	VAND V2.B16, V0.B16, V0.B16
+	ADD R11<<0, R10, R10
+	FMOVQ 0(R10), F2
+	WORD $0x4ea0c842 // fcmgt #0 [2] -> 2
+	VAND V2.B16, V1.B16, V1.B16
+skip287:
+	MOVD c_base+0(FP), R10
+	MOVD cStride+168(FP), R11
+	LSL $2, R11
+	ADD R8<<0, R10, R10
+	FMOVQ F0, 0(R10)
+	ADD R11<<0, R10, R10
+	FMOVQ F1, 0(R10)
+	MOVD $2, R10
+	MUL R0, R10
+	ADD R10<<0, R7, R7
+	MOVD $2, R10
+	MOVD cStride+168(FP), R11
+	LSL $2, R11
+	MUL R11, R10
+	ADD R10<<0, R8, R8
+	SUB $2, R9, R9
+	B test276
+lower278:
+test288:
+	CMP $1, R9
+	BLO lower290
+	VMOVI $0, V0.B16
+	MOVD bias_len+80(FP), R10
+	CMP $1, R10
+	BLO skip291
+	MOVD bias_base+72(FP), R10
+	ADD R6<<0, R10, R19
+	FMOVQ 0(R19), F1
+	VMOV V1.B16, V0.B16
+skip291:
+	MOVD depth+160(FP), R10
+	CMP $48, R10
+	BLO skip292
+	MOVD c_len+8(FP), R10
+	CMP $1, R10
+	BLO skip293
+	MOVD c_base+0(FP), R10
+	MOVD cStride+168(FP), R11
+	LSL $2, R11
+	ADD R8<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+skip293:
+	MOVD addend_len+104(FP), R10
+	CMP $1, R10
+	BLO skip294
+	MOVD addend_base+96(FP), R10
+	MOVD cStride+168(FP), R11
+	LSL $2, R11
+	ADD R8<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+skip294:
+	MOVD gate_len+128(FP), R10
+	CMP $1, R10
+	BLO skip295
+	MOVD gate_base+120(FP), R10
+	MOVD cStride+168(FP), R11
+	LSL $2, R11
+	ADD R8<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+skip295:
+skip292:
+	MOVD R7, R10
+	MOVD b_base+48(FP), R11
+	ADD R6<<0, R11, R11
+	MOVD depth+160(FP), R12
+repeat296:
+	FMOVQ 0(R11), F1
+	VLD1R (R10), [V2.S4]
+	VFMLA V2.S4, V1.S4, V0.S4
+	ADD R1<<0, R10, R10
+	ADD R2<<0, R11, R11
+	SUBS $1, R12
+	BNE repeat296
+	MOVD addend_len+104(FP), R10
+	CMP $1, R10
+	BLO skip297
+	MOVD addend_base+96(FP), R10
+	MOVD cStride+168(FP), R11
+	LSL $2, R11
+	ADD R8<<0, R10, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4e21d400 // fadd [0 1] -> 0
+skip297:
+	MOVD relu+200(FP), R10
+	CMP $1, R10
+	BLO skip298
+	VMOVI $0, V1.B16
+	WORD $0x4e20f420 // fmax [1 0] -> 0
+skip298:
+	MOVD gate_len+128(FP), R10
+	CMP $1, R10
+	BLO skip299
+	MOVD gate_base+120(FP), R10
+	MOVD cStride+168(FP), R11
+	LSL $2, R11
+	ADD R8<<0, R10, R10
+	FMOVQ 0(R10), F1
+	WORD $0x4ea0c821 // fcmgt #0 [1] -> 1
+	VAND V1.B16, V0.B16, V0.B16
+skip299:
+	MOVD c_base+0(FP), R10
+	MOVD cStride+168(FP), R11
+	LSL $2, R11
+	ADD R8<<0, R10, R10
+	FMOVQ F0, 0(R10)
+	MOVD $1, R10
+	MUL R0, R10
+	ADD R10<<0, R7, R7
+	MOVD $1, R10
+	MOVD cStride+168(FP), R11
+	LSL $2, R11
+	MUL R11, R10
+	ADD R10<<0, R8, R8
+	SUB $1, R9, R9
+	B test288
+lower290:
+	B swept1
+skip226:
+	CMP $1, R5
+	BLO skip300
+	MOVD R5, R20
+	MOVD a_base+24(FP), R7
+	MOVD R6, R8
+	MOVD rows+144(FP), R9
+test302:
+	CMP $6, R9
+	BEQ tile303
+	CMP $10, R9
+	BLO lower304
+tile303:
+	VMOVI $0, V0.B16
+	VMOVI $0, V1.B16
+	VMOVI $0, V2.B16
+	VMOVI $0, V3.B16
+	VMOVI $0, V4.B16
+	VMOVI $0, V5.B16
+	MOVD bias_len+80(FP), R10
+	CMP $1, R10
+	BLO skip305
+	MOVD bias_base+72(FP), R10
+	ADD R6<<0, R10, R19
+	FMOVS.P 4(R19), F6
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V6.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V6.S[2]
+	VMOV V6.B16, V0.B16
+	VMOV V6.B16, V1.B16
+	VMOV V6.B16, V2.B16
+	VMOV V6.B16, V3.B16
+	VMOV V6.B16, V4.B16
+	VMOV V6.B16, V5.B16
+skip305:
+	MOVD depth+160(FP), R10
+	CMP $48, R10
+	BLO skip306
+	MOVD c_len+8(FP), R10
+	CMP $1, R10
+	BLO skip307
+	MOVD c_base+0(FP), R10
+	MOVD cStride+168(FP), R11
+	LSL $2, R11
+	ADD R8<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R11<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R11<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R11<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R11<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R11<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+skip307:
+	MOVD addend_len+104(FP), R10
+	CMP $1, R10
+	BLO skip308
+	MOVD addend_base+96(FP), R10
+	MOVD cStride+168(FP), R11
+	LSL $2, R11
+	ADD R8<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R11<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R11<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R11<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R11<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R11<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+skip308:
+	MOVD gate_len+128(FP), R10
+	CMP $1, R10
+	BLO skip309
+	MOVD gate_base+120(FP), R10
+	MOVD cStride+168(FP), R11
+	LSL $2, R11
+	ADD R8<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R11<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R11<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R11<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R11<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+	ADD R11<<0, R10, R10
+	PRFM (R10), PLDL1KEEP
+skip309:
+skip306:
+	MOVD R7, R10
+	MOVD b_base+48(FP), R11
+	ADD R6<<0, R11, R11
+	MOVD depth+160(FP), R12
+repeat310:
 	MOVD R11, R19
 	FMOVS.P 4(R19), F6
 	CMP $1, R20
@@ -3826,10 +5497,10 @@ repeat236:
 	ADD R1<<0, R10, R10
 	ADD R2<<0, R11, R11
 	SUBS $1, R12
-	BNE repeat236
+	BNE repeat310
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip237
+	BLO skip311
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -3893,10 +5564,10 @@ repeat236:
 	BLS 2(PC)
 	VLD1.P 4(R19), V6.S[2]
 	WORD $0x4e26d4a5 // fadd [5 6] -> 5
-skip237:
+skip311:
 	MOVD relu+200(FP), R10
 	CMP $1, R10
-	BLO skip238
+	BLO skip312
 	VMOVI $0, V6.B16
 	WORD $0x4e20f4c0 // fmax [6 0] -> 0
 	WORD $0x4e21f4c1 // fmax [6 1] -> 1
@@ -3904,10 +5575,10 @@ skip237:
 	WORD $0x4e23f4c3 // fmax [6 3] -> 3
 	WORD $0x4e24f4c4 // fmax [6 4] -> 4
 	WORD $0x4e25f4c5 // fmax [6 5] -> 5
-skip238:
+skip312:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip239
+	BLO skip313
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -3977,7 +5648,7 @@ skip238:
 	VLD1.P 4(R19), V6.S[2]
 	WORD $0x4ea0c8c6 // fcmgt #0 [6] -> 6
 	VAND V6.B16, V5.B16, V5.B16
-skip239:
+skip313:
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -4044,14 +5715,14 @@ skip239:
 	MUL R11, R10
 	ADD R10<<0, R8, R8
 	SUB $6, R9, R9
-	B test228
-lower230:
-test240:
+	B test302
+lower304:
+test314:
 	CMP $5, R9
-	BEQ tile241
+	BEQ tile315
 	CMP $9, R9
-	BLO lower242
-tile241:
+	BLO lower316
+tile315:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -4059,7 +5730,7 @@ tile241:
 	VMOVI $0, V4.B16
 	MOVD bias_len+80(FP), R10
 	CMP $1, R10
-	BLO skip243
+	BLO skip317
 	MOVD bias_base+72(FP), R10
 	ADD R6<<0, R10, R19
 	FMOVS.P 4(R19), F5
@@ -4074,13 +5745,13 @@ tile241:
 	VMOV V5.B16, V2.B16
 	VMOV V5.B16, V3.B16
 	VMOV V5.B16, V4.B16
-skip243:
+skip317:
 	MOVD depth+160(FP), R10
 	CMP $48, R10
-	BLO skip244
+	BLO skip318
 	MOVD c_len+8(FP), R10
 	CMP $1, R10
-	BLO skip245
+	BLO skip319
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -4094,10 +5765,10 @@ skip243:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip245:
+skip319:
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip246
+	BLO skip320
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -4111,10 +5782,10 @@ skip245:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip246:
+skip320:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip247
+	BLO skip321
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -4128,13 +5799,13 @@ skip246:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip247:
-skip244:
+skip321:
+skip318:
 	MOVD R7, R10
 	MOVD b_base+48(FP), R11
 	ADD R6<<0, R11, R11
 	MOVD depth+160(FP), R12
-repeat248:
+repeat322:
 	MOVD R11, R19
 	FMOVS.P 4(R19), F5
 	CMP $1, R20
@@ -4160,10 +5831,10 @@ repeat248:
 	ADD R1<<0, R10, R10
 	ADD R2<<0, R11, R11
 	SUBS $1, R12
-	BNE repeat248
+	BNE repeat322
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip249
+	BLO skip323
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -4217,20 +5888,20 @@ repeat248:
 	BLS 2(PC)
 	VLD1.P 4(R19), V5.S[2]
 	WORD $0x4e25d484 // fadd [4 5] -> 4
-skip249:
+skip323:
 	MOVD relu+200(FP), R10
 	CMP $1, R10
-	BLO skip250
+	BLO skip324
 	VMOVI $0, V5.B16
 	WORD $0x4e20f4a0 // fmax [5 0] -> 0
 	WORD $0x4e21f4a1 // fmax [5 1] -> 1
 	WORD $0x4e22f4a2 // fmax [5 2] -> 2
 	WORD $0x4e23f4a3 // fmax [5 3] -> 3
 	WORD $0x4e24f4a4 // fmax [5 4] -> 4
-skip250:
+skip324:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip251
+	BLO skip325
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -4289,7 +5960,7 @@ skip250:
 	VLD1.P 4(R19), V5.S[2]
 	WORD $0x4ea0c8a5 // fcmgt #0 [5] -> 5
 	VAND V5.B16, V4.B16, V4.B16
-skip251:
+skip325:
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -4347,19 +6018,19 @@ skip251:
 	MUL R11, R10
 	ADD R10<<0, R8, R8
 	SUB $5, R9, R9
-	B test240
-lower242:
-short227:
-test252:
+	B test314
+lower316:
+short301:
+test326:
 	CMP $4, R9
-	BLO lower254
+	BLO lower328
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD bias_len+80(FP), R10
 	CMP $1, R10
-	BLO skip255
+	BLO skip329
 	MOVD bias_base+72(FP), R10
 	ADD R6<<0, R10, R19
 	FMOVS.P 4(R19), F4
@@ -4373,13 +6044,13 @@ test252:
 	VMOV V4.B16, V1.B16
 	VMOV V4.B16, V2.B16
 	VMOV V4.B16, V3.B16
-skip255:
+skip329:
 	MOVD depth+160(FP), R10
 	CMP $48, R10
-	BLO skip256
+	BLO skip330
 	MOVD c_len+8(FP), R10
 	CMP $1, R10
-	BLO skip257
+	BLO skip331
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -4391,10 +6062,10 @@ skip255:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip257:
+skip331:
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip258
+	BLO skip332
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -4406,10 +6077,10 @@ skip257:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip258:
+skip332:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip259
+	BLO skip333
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -4421,13 +6092,13 @@ skip258:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip259:
-skip256:
+skip333:
+skip330:
 	MOVD R7, R10
 	MOVD b_base+48(FP), R11
 	ADD R6<<0, R11, R11
 	MOVD depth+160(FP), R12
-repeat260:
+repeat334:
 	MOVD R11, R19
 	FMOVS.P 4(R19), F4
 	CMP $1, R20
@@ -4450,10 +6121,10 @@ repeat260:
 	ADD R1<<0, R10, R10
 	ADD R2<<0, R11, R11
 	SUBS $1, R12
-	BNE repeat260
+	BNE repeat334
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip261
+	BLO skip335
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -4497,19 +6168,19 @@ repeat260:
 	BLS 2(PC)
 	VLD1.P 4(R19), V4.S[2]
 	WORD $0x4e24d463 // fadd [3 4] -> 3
-skip261:
+skip335:
 	MOVD relu+200(FP), R10
 	CMP $1, R10
-	BLO skip262
+	BLO skip336
 	VMOVI $0, V4.B16
 	WORD $0x4e20f480 // fmax [4 0] -> 0
 	WORD $0x4e21f481 // fmax [4 1] -> 1
 	WORD $0x4e22f482 // fmax [4 2] -> 2
 	WORD $0x4e23f483 // fmax [4 3] -> 3
-skip262:
+skip336:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip263
+	BLO skip337
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -4557,7 +6228,7 @@ skip262:
 	VLD1.P 4(R19), V4.S[2]
 	WORD $0x4ea0c884 // fcmgt #0 [4] -> 4
 	VAND V4.B16, V3.B16, V3.B16
-skip263:
+skip337:
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -4606,17 +6277,17 @@ skip263:
 	MUL R11, R10
 	ADD R10<<0, R8, R8
 	SUB $4, R9, R9
-	B test252
-lower254:
-test264:
+	B test326
+lower328:
+test338:
 	CMP $3, R9
-	BLO lower266
+	BLO lower340
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	MOVD bias_len+80(FP), R10
 	CMP $1, R10
-	BLO skip267
+	BLO skip341
 	MOVD bias_base+72(FP), R10
 	ADD R6<<0, R10, R19
 	FMOVS.P 4(R19), F3
@@ -4629,13 +6300,13 @@ test264:
 	VMOV V3.B16, V0.B16
 	VMOV V3.B16, V1.B16
 	VMOV V3.B16, V2.B16
-skip267:
+skip341:
 	MOVD depth+160(FP), R10
 	CMP $48, R10
-	BLO skip268
+	BLO skip342
 	MOVD c_len+8(FP), R10
 	CMP $1, R10
-	BLO skip269
+	BLO skip343
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -4645,10 +6316,10 @@ skip267:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip269:
+skip343:
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip270
+	BLO skip344
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -4658,10 +6329,10 @@ skip269:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip270:
+skip344:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip271
+	BLO skip345
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -4671,13 +6342,13 @@ skip270:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip271:
-skip268:
+skip345:
+skip342:
 	MOVD R7, R10
 	MOVD b_base+48(FP), R11
 	ADD R6<<0, R11, R11
 	MOVD depth+160(FP), R12
-repeat272:
+repeat346:
 	MOVD R11, R19
 	FMOVS.P 4(R19), F3
 	CMP $1, R20
@@ -4697,10 +6368,10 @@ repeat272:
 	ADD R1<<0, R10, R10
 	ADD R2<<0, R11, R11
 	SUBS $1, R12
-	BNE repeat272
+	BNE repeat346
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip273
+	BLO skip347
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -4734,18 +6405,18 @@ repeat272:
 	BLS 2(PC)
 	VLD1.P 4(R19), V3.S[2]
 	WORD $0x4e23d442 // fadd [2 3] -> 2
-skip273:
+skip347:
 	MOVD relu+200(FP), R10
 	CMP $1, R10
-	BLO skip274
+	BLO skip348
 	VMOVI $0, V3.B16
 	WORD $0x4e20f460 // fmax [3 0] -> 0
 	WORD $0x4e21f461 // fmax [3 1] -> 1
 	WORD $0x4e22f462 // fmax [3 2] -> 2
-skip274:
+skip348:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip275
+	BLO skip349
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -4782,7 +6453,7 @@ skip274:
 	VLD1.P 4(R19), V3.S[2]
 	WORD $0x4ea0c863 // fcmgt #0 [3] -> 3
 	VAND V3.B16, V2.B16, V2.B16
-skip275:
+skip349:
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -4822,16 +6493,16 @@ skip275:
 	MUL R11, R10
 	ADD R10<<0, R8, R8
 	SUB $3, R9, R9
-	B test264
-lower266:
-test276:
+	B test338
+lower340:
+test350:
 	CMP $2, R9
-	BLO lower278
+	BLO lower352
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD bias_len+80(FP), R10
 	CMP $1, R10
-	BLO skip279
+	BLO skip353
 	MOVD bias_base+72(FP), R10
 	ADD R6<<0, R10, R19
 	FMOVS.P 4(R19), F2
@@ -4843,13 +6514,13 @@ test276:
 	VLD1.P 4(R19), V2.S[2]
 	VMOV V2.B16, V0.B16
 	VMOV V2.B16, V1.B16
-skip279:
+skip353:
 	MOVD depth+160(FP), R10
 	CMP $48, R10
-	BLO skip280
+	BLO skip354
 	MOVD c_len+8(FP), R10
 	CMP $1, R10
-	BLO skip281
+	BLO skip355
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -4857,10 +6528,10 @@ skip279:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip281:
+skip355:
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip282
+	BLO skip356
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -4868,10 +6539,10 @@ skip281:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip282:
+skip356:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip283
+	BLO skip357
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -4879,13 +6550,13 @@ skip282:
 	PRFM (R10), PLDL1KEEP
 	ADD R11<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip283:
-skip280:
+skip357:
+skip354:
 	MOVD R7, R10
 	MOVD b_base+48(FP), R11
 	ADD R6<<0, R11, R11
 	MOVD depth+160(FP), R12
-repeat284:
+repeat358:
 	MOVD R11, R19
 	FMOVS.P 4(R19), F2
 	CMP $1, R20
@@ -4902,10 +6573,10 @@ repeat284:
 	ADD R1<<0, R10, R10
 	ADD R2<<0, R11, R11
 	SUBS $1, R12
-	BNE repeat284
+	BNE repeat358
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip285
+	BLO skip359
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -4929,17 +6600,17 @@ repeat284:
 	BLS 2(PC)
 	VLD1.P 4(R19), V2.S[2]
 	WORD $0x4e22d421 // fadd [1 2] -> 1
-skip285:
+skip359:
 	MOVD relu+200(FP), R10
 	CMP $1, R10
-	BLO skip286
+	BLO skip360
 	VMOVI $0, V2.B16
 	WORD $0x4e20f440 // fmax [2 0] -> 0
 	WORD $0x4e21f441 // fmax [2 1] -> 1
-skip286:
+skip360:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip287
+	BLO skip361
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -4965,7 +6636,7 @@ skip286:
 	VLD1.P 4(R19), V2.S[2]
 	WORD $0x4ea0c842 // fcmgt #0 [2] -> 2
 	VAND V2.B16, V1.B16, V1.B16
-skip287:
+skip361:
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -4996,15 +6667,15 @@ skip287:
 	MUL R11, R10
 	ADD R10<<0, R8, R8
 	SUB $2, R9, R9
-	B test276
-lower278:
-test288:
+	B test350
+lower352:
+test362:
 	CMP $1, R9
-	BLO lower290
+	BLO lower364
 	VMOVI $0, V0.B16
 	MOVD bias_len+80(FP), R10
 	CMP $1, R10
-	BLO skip291
+	BLO skip365
 	MOVD bias_base+72(FP), R10
 	ADD R6<<0, R10, R19
 	FMOVS.P 4(R19), F1
@@ -5015,43 +6686,43 @@ test288:
 	BLS 2(PC)
 	VLD1.P 4(R19), V1.S[2]
 	VMOV V1.B16, V0.B16
-skip291:
+skip365:
 	MOVD depth+160(FP), R10
 	CMP $48, R10
-	BLO skip292
+	BLO skip366
 	MOVD c_len+8(FP), R10
 	CMP $1, R10
-	BLO skip293
+	BLO skip367
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
 	ADD R8<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip293:
+skip367:
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip294
+	BLO skip368
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
 	ADD R8<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip294:
+skip368:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip295
+	BLO skip369
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
 	ADD R8<<0, R10, R10
 	PRFM (R10), PLDL1KEEP
-skip295:
-skip292:
+skip369:
+skip366:
 	MOVD R7, R10
 	MOVD b_base+48(FP), R11
 	ADD R6<<0, R11, R11
 	MOVD depth+160(FP), R12
-repeat296:
+repeat370:
 	MOVD R11, R19
 	FMOVS.P 4(R19), F1
 	CMP $1, R20
@@ -5065,10 +6736,10 @@ repeat296:
 	ADD R1<<0, R10, R10
 	ADD R2<<0, R11, R11
 	SUBS $1, R12
-	BNE repeat296
+	BNE repeat370
 	MOVD addend_len+104(FP), R10
 	CMP $1, R10
-	BLO skip297
+	BLO skip371
 	MOVD addend_base+96(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -5082,16 +6753,16 @@ repeat296:
 	BLS 2(PC)
 	VLD1.P 4(R19), V1.S[2]
 	WORD $0x4e21d400 // fadd [0 1] -> 0
-skip297:
+skip371:
 	MOVD relu+200(FP), R10
 	CMP $1, R10
-	BLO skip298
+	BLO skip372
 	VMOVI $0, V1.B16
 	WORD $0x4e20f420 // fmax [1 0] -> 0
-skip298:
+skip372:
 	MOVD gate_len+128(FP), R10
 	CMP $1, R10
-	BLO skip299
+	BLO skip373
 	MOVD gate_base+120(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -5106,7 +6777,7 @@ skip298:
 	VLD1.P 4(R19), V1.S[2]
 	WORD $0x4ea0c821 // fcmgt #0 [1] -> 1
 	VAND V1.B16, V0.B16, V0.B16
-skip299:
+skip373:
 	MOVD c_base+0(FP), R10
 	MOVD cStride+168(FP), R11
 	LSL $2, R11
@@ -5128,9 +6799,11 @@ skip299:
 	MUL R11, R10
 	ADD R10<<0, R8, R8
 	SUB $1, R9, R9
-	B test288
-lower290:
-skip226:
+	B test362
+lower364:
+	B swept1
+skip300:
+swept1:
 	RET
 
 // func transposeNEON(dst, src []float32, rows, cols, dstStride, srcStride int)
@@ -5248,8 +6921,8 @@ TEXT ·exponentialsNEON(SB), NOSPLIT, $0-72
 	MOVD x_len+32(FP), R3
 	MOVD $0, R4
 	CMP $16, R3
-	BLO done2
-step1:
+	BLO done3
+step2:
 	ADD R4<<0, R1, R19
 	FMOVQ 0(R19), F3
 	ADD R4<<0, R1, R19
@@ -5269,11 +6942,11 @@ step1:
 	ADD $64, R4, R4
 	SUB $16, R3, R3
 	CMP $16, R3
-	BHS step1
-done2:
+	BHS step2
+done3:
 	CMP $4, R3
-	BLO done4
-step3:
+	BLO done5
+step4:
 	ADD R4<<0, R1, R19
 	FMOVQ 0(R19), F3
 	WORD $0x4ea0d463 // fsub [3 0] -> 3
@@ -5281,10 +6954,10 @@ step3:
 	ADD $16, R4, R4
 	SUB $4, R3, R3
 	CMP $4, R3
-	BHS step3
-done4:
+	BHS step4
+done5:
 	CMP $1, R3
-	BLO skip5
+	BLO skip6
 	MOVD R3, R20
 	ADD R4<<0, R1, R19
 	FMOVS.P 4(R19), F3
@@ -5303,15 +6976,17 @@ done4:
 	VMOV ZR, V3.S[2]
 	VMOV ZR, V3.S[3]
 	WORD $0x4e23f442 // fmax [2 3] -> 2
-skip5:
+	B swept1
+skip6:
+swept1:
 	WORD $0x6e22f442 // fmaxp [2 2] -> 2
 	WORD $0x6e22f442 // fmaxp [2 2] -> 2
 	WORD $0x4e22d400 // fadd [0 2] -> 0
 	MOVD x_len+32(FP), R3
 	MOVD $0, R4
 	CMP $16, R3
-	BLO done7
-step6:
+	BLO done9
+step8:
 	ADD R4<<0, R1, R19
 	FMOVQ 0(R19), F2
 	ADD R4<<0, R1, R19
@@ -5449,11 +7124,11 @@ step6:
 	ADD $64, R4, R4
 	SUB $16, R3, R3
 	CMP $16, R3
-	BHS step6
-done7:
+	BHS step8
+done9:
 	CMP $4, R3
-	BLO done9
-step8:
+	BLO done11
+step10:
 	ADD R4<<0, R1, R19
 	FMOVQ 0(R19), F2
 	WORD $0x4ea0d442 // fsub [2 0] -> 2
@@ -5504,10 +7179,10 @@ step8:
 	ADD $16, R4, R4
 	SUB $4, R3, R3
 	CMP $4, R3
-	BHS step8
-done9:
+	BHS step10
+done11:
 	CMP $1, R3
-	BLO skip10
+	BLO skip12
 	MOVD R3, R20
 	ADD R4<<0, R1, R19
 	FMOVS.P 4(R19), F2
@@ -5575,7 +7250,9 @@ done9:
 	BLS 2(PC)
 	VST1.P V2.S[2], 4(R19)
 	WORD $0x4e22d421 // fadd [1 2] -> 1
-skip10:
+	B swept7
+skip12:
+swept7:
 	WORD $0x6e21d421 // faddp [1 1] -> 1
 	WORD $0x6e21d421 // faddp [1 1] -> 1
 	FMOVS F0, 0(R2)
@@ -5589,8 +7266,8 @@ TEXT ·softmaxColumnsNEON(SB), NOSPLIT, $0-52
 	MOVD cols+32(FP), R1
 	MOVD $0, R2
 	CMP $4, R1
-	BLO done2
-step1:
+	BLO done3
+step2:
 	MOVD $0xff800000, R19
 	VDUP R19, V0.S4
 	VMOVI $0, V1.B16
@@ -5598,8 +7275,8 @@ step1:
 	ADD R2<<0, R3, R3
 	MOVD rows+24(FP), R4
 	CMP $4, R4
-	BLO done4
-step3:
+	BLO done5
+step4:
 	FMOVQ 0(R3), F2
 	ADD R0<<0, R3, R3
 	FMOVQ 0(R3), F3
@@ -5614,18 +7291,18 @@ step3:
 	WORD $0x4e22f400 // fmax [0 2] -> 0
 	SUB $4, R4, R4
 	CMP $4, R4
-	BHS step3
-done4:
+	BHS step4
+done5:
 	CMP $1, R4
-	BLO done6
-step5:
+	BLO done7
+step6:
 	FMOVQ 0(R3), F2
 	ADD R0<<0, R3, R3
 	WORD $0x4e22f400 // fmax [0 2] -> 0
 	SUB $1, R4, R4
 	CMP $1, R4
-	BHS step5
-done6:
+	BHS step6
+done7:
 	FMOVS scale+48(FP), F2
 	VDUP V2.S[0], V2.S4
 	WORD $0x6e22dc00 // fmul [0 2] -> 0
@@ -5637,8 +7314,8 @@ done6:
 	ADD R2<<0, R4, R4
 	MOVD rows+24(FP), R5
 	CMP $4, R5
-	BLO done8
-step7:
+	BLO done9
+step8:
 	FMOVQ 0(R3), F2
 	ADD R0<<0, R3, R3
 	FMOVQ 0(R3), F3
@@ -5779,11 +7456,11 @@ step7:
 	WORD $0x4e22d421 // fadd [1 2] -> 1
 	SUB $4, R5, R5
 	CMP $4, R5
-	BHS step7
-done8:
+	BHS step8
+done9:
 	CMP $1, R5
-	BLO done10
-step9:
+	BLO done11
+step10:
 	FMOVQ 0(R3), F2
 	ADD R0<<0, R3, R3
 	FMOVS scale+48(FP), F3
@@ -5834,8 +7511,8 @@ step9:
 	WORD $0x4e22d421 // fadd [1 2] -> 1
 	SUB $1, R5, R5
 	CMP $1, R5
-	BHS step9
-done10:
+	BHS step10
+done11:
 	MOVD $0x3f800000, R19
 	VDUP R19, V2.S4
 	WORD $0x6e21fc41 // fdiv [2 1] -> 1
@@ -5845,8 +7522,8 @@ done10:
 	ADD R2<<0, R4, R4
 	MOVD rows+24(FP), R5
 	CMP $4, R5
-	BLO done12
-step11:
+	BLO done13
+step12:
 	FMOVQ 0(R3), F3
 	ADD R0<<0, R3, R3
 	FMOVQ 0(R3), F4
@@ -5869,11 +7546,11 @@ step11:
 	ADD R0<<0, R4, R4
 	SUB $4, R5, R5
 	CMP $4, R5
-	BHS step11
-done12:
+	BHS step12
+done13:
 	CMP $1, R5
-	BLO done14
-step13:
+	BLO done15
+step14:
 	FMOVQ 0(R3), F3
 	ADD R0<<0, R3, R3
 	WORD $0x6e21dc63 // fmul [3 1] -> 3
@@ -5881,15 +7558,15 @@ step13:
 	ADD R0<<0, R4, R4
 	SUB $1, R5, R5
 	CMP $1, R5
-	BHS step13
-done14:
+	BHS step14
+done15:
 	ADD $16, R2, R2
 	SUB $4, R1, R1
 	CMP $4, R1
-	BHS step1
-done2:
+	BHS step2
+done3:
 	CMP $1, R1
-	BLO skip15
+	BLO skip16
 	MOVD R1, R20
 	MOVD $0xff800000, R19
 	VDUP R19, V0.S4
@@ -5898,8 +7575,8 @@ done2:
 	ADD R2<<0, R3, R3
 	MOVD rows+24(FP), R4
 	CMP $4, R4
-	BLO done17
-step16:
+	BLO done18
+step17:
 	MOVD R3, R19
 	FMOVS.P 4(R19), F2
 	CMP $1, R20
@@ -5942,11 +7619,11 @@ step16:
 	WORD $0x4e22f400 // fmax [0 2] -> 0
 	SUB $4, R4, R4
 	CMP $4, R4
-	BHS step16
-done17:
+	BHS step17
+done18:
 	CMP $1, R4
-	BLO done19
-step18:
+	BLO done20
+step19:
 	MOVD R3, R19
 	FMOVS.P 4(R19), F2
 	CMP $1, R20
@@ -5959,8 +7636,8 @@ step18:
 	WORD $0x4e22f400 // fmax [0 2] -> 0
 	SUB $1, R4, R4
 	CMP $1, R4
-	BHS step18
-done19:
+	BHS step19
+done20:
 	FMOVS scale+48(FP), F2
 	VDUP V2.S[0], V2.S4
 	WORD $0x6e22dc00 // fmul [0 2] -> 0
@@ -5972,8 +7649,8 @@ done19:
 	ADD R2<<0, R4, R4
 	MOVD rows+24(FP), R5
 	CMP $4, R5
-	BLO done21
-step20:
+	BLO done22
+step21:
 	MOVD R3, R19
 	FMOVS.P 4(R19), F2
 	CMP $1, R20
@@ -6170,11 +7847,11 @@ step20:
 	WORD $0x4e22d421 // fadd [1 2] -> 1
 	SUB $4, R5, R5
 	CMP $4, R5
-	BHS step20
-done21:
+	BHS step21
+done22:
 	CMP $1, R5
-	BLO done23
-step22:
+	BLO done24
+step23:
 	MOVD R3, R19
 	FMOVS.P 4(R19), F2
 	CMP $1, R20
@@ -6239,8 +7916,8 @@ step22:
 	WORD $0x4e22d421 // fadd [1 2] -> 1
 	SUB $1, R5, R5
 	CMP $1, R5
-	BHS step22
-done23:
+	BHS step23
+done24:
 	MOVD $0x3f800000, R19
 	VDUP R19, V2.S4
 	WORD $0x6e21fc41 // fdiv [2 1] -> 1
@@ -6250,8 +7927,8 @@ done23:
 	ADD R2<<0, R4, R4
 	MOVD rows+24(FP), R5
 	CMP $4, R5
-	BLO done25
-step24:
+	BLO done26
+step25:
 	MOVD R3, R19
 	FMOVS.P 4(R19), F3
 	CMP $1, R20
@@ -6330,11 +8007,11 @@ step24:
 	ADD R0<<0, R4, R4
 	SUB $4, R5, R5
 	CMP $4, R5
-	BHS step24
-done25:
+	BHS step25
+done26:
 	CMP $1, R5
-	BLO done27
-step26:
+	BLO done28
+step27:
 	MOVD R3, R19
 	FMOVS.P 4(R19), F3
 	CMP $1, R20
@@ -6356,9 +8033,11 @@ step26:
 	ADD R0<<0, R4, R4
 	SUB $1, R5, R5
 	CMP $1, R5
-	BHS step26
-done27:
-skip15:
+	BHS step27
+done28:
+	B swept1
+skip16:
+swept1:
 	RET
 
 // func softmaxColumnsBackwardNEON(d, p []float32, rows, cols, stride int, scale float32)
@@ -6370,8 +8049,8 @@ TEXT ·softmaxColumnsBackwardNEON(SB), NOSPLIT, $0-76
 	MOVD cols+56(FP), R1
 	MOVD $0, R2
 	CMP $4, R1
-	BLO done2
-step1:
+	BLO done3
+step2:
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
@@ -6382,8 +8061,8 @@ step1:
 	ADD R2<<0, R4, R4
 	MOVD rows+48(FP), R5
 	CMP $4, R5
-	BLO done4
-step3:
+	BLO done5
+step4:
 	FMOVQ 0(R3), F5
 	ADD R0<<0, R3, R3
 	FMOVQ 0(R3), F6
@@ -6406,11 +8085,11 @@ step3:
 	VFMLA V8.S4, V12.S4, V4.S4
 	SUB $4, R5, R5
 	CMP $4, R5
-	BHS step3
-done4:
+	BHS step4
+done5:
 	CMP $1, R5
-	BLO done6
-step5:
+	BLO done7
+step6:
 	FMOVQ 0(R3), F5
 	ADD R0<<0, R3, R3
 	FMOVQ 0(R4), F6
@@ -6418,8 +8097,8 @@ step5:
 	VFMLA V5.S4, V6.S4, V1.S4
 	SUB $1, R5, R5
 	CMP $1, R5
-	BHS step5
-done6:
+	BHS step6
+done7:
 	WORD $0x4e23d421 // fadd [1 3] -> 1
 	WORD $0x4e24d442 // fadd [2 4] -> 2
 	WORD $0x4e22d421 // fadd [1 2] -> 1
@@ -6431,8 +8110,8 @@ done6:
 	ADD R2<<0, R5, R5
 	MOVD rows+48(FP), R6
 	CMP $4, R6
-	BLO done8
-step7:
+	BLO done9
+step8:
 	FMOVQ 0(R3), F5
 	ADD R0<<0, R3, R3
 	FMOVQ 0(R3), F6
@@ -6471,11 +8150,11 @@ step7:
 	ADD R0<<0, R4, R4
 	SUB $4, R6, R6
 	CMP $4, R6
-	BHS step7
-done8:
+	BHS step8
+done9:
 	CMP $1, R6
-	BLO done10
-step9:
+	BLO done11
+step10:
 	FMOVQ 0(R3), F5
 	ADD R0<<0, R3, R3
 	WORD $0x4ea1d4a5 // fsub [5 1] -> 5
@@ -6487,15 +8166,15 @@ step9:
 	ADD R0<<0, R4, R4
 	SUB $1, R6, R6
 	CMP $1, R6
-	BHS step9
-done10:
+	BHS step10
+done11:
 	ADD $16, R2, R2
 	SUB $4, R1, R1
 	CMP $4, R1
-	BHS step1
-done2:
+	BHS step2
+done3:
 	CMP $1, R1
-	BLO skip11
+	BLO skip12
 	MOVD R1, R20
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -6507,8 +8186,8 @@ done2:
 	ADD R2<<0, R4, R4
 	MOVD rows+48(FP), R5
 	CMP $4, R5
-	BLO done13
-step12:
+	BLO done14
+step13:
 	MOVD R3, R19
 	FMOVS.P 4(R19), F5
 	CMP $1, R20
@@ -6587,11 +8266,11 @@ step12:
 	VFMLA V8.S4, V12.S4, V4.S4
 	SUB $4, R5, R5
 	CMP $4, R5
-	BHS step12
-done13:
+	BHS step13
+done14:
 	CMP $1, R5
-	BLO done15
-step14:
+	BLO done16
+step15:
 	MOVD R3, R19
 	FMOVS.P 4(R19), F5
 	CMP $1, R20
@@ -6613,8 +8292,8 @@ step14:
 	VFMLA V5.S4, V6.S4, V1.S4
 	SUB $1, R5, R5
 	CMP $1, R5
-	BHS step14
-done15:
+	BHS step15
+done16:
 	WORD $0x4e23d421 // fadd [1 3] -> 1
 	WORD $0x4e24d442 // fadd [2 4] -> 2
 	WORD $0x4e22d421 // fadd [1 2] -> 1
@@ -6626,8 +8305,8 @@ done15:
 	ADD R2<<0, R5, R5
 	MOVD rows+48(FP), R6
 	CMP $4, R6
-	BLO done17
-step16:
+	BLO done18
+step17:
 	MOVD R3, R19
 	FMOVS.P 4(R19), F5
 	CMP $1, R20
@@ -6750,11 +8429,11 @@ step16:
 	ADD R0<<0, R4, R4
 	SUB $4, R6, R6
 	CMP $4, R6
-	BHS step16
-done17:
+	BHS step17
+done18:
 	CMP $1, R6
-	BLO done19
-step18:
+	BLO done20
+step19:
 	MOVD R3, R19
 	FMOVS.P 4(R19), F5
 	CMP $1, R20
@@ -6787,9 +8466,11 @@ step18:
 	ADD R0<<0, R4, R4
 	SUB $1, R6, R6
 	CMP $1, R6
-	BHS step18
-done19:
-skip11:
+	BHS step19
+done20:
+	B swept1
+skip12:
+swept1:
 	RET
 
 // func layerNormNEON(y, x, gain, bias []float32, rows, cols int, perCol, epsilon float32)
@@ -6808,8 +8489,8 @@ step1:
 	MOVD cols+104(FP), R3
 	MOVD $0, R4
 	CMP $4, R3
-	BLO done4
-step3:
+	BLO done5
+step4:
 	MOVD x_base+24(FP), R5
 	ADD R0<<0, R5, R5
 	ADD R4<<0, R5, R5
@@ -6828,10 +8509,10 @@ step3:
 	ADD $16, R4, R4
 	SUB $4, R3, R3
 	CMP $4, R3
-	BHS step3
-done4:
+	BHS step4
+done5:
 	CMP $1, R3
-	BLO skip5
+	BLO skip6
 	MOVD R3, R20
 	MOVD x_base+24(FP), R5
 	ADD R0<<0, R5, R5
@@ -6876,7 +8557,9 @@ done4:
 	WORD $0x4e25d421 // fadd [1 5] -> 1
 	WORD $0x4e26d442 // fadd [2 6] -> 2
 	WORD $0x4e27d463 // fadd [3 7] -> 3
-skip5:
+	B swept3
+skip6:
+swept3:
 	WORD $0x6e20d400 // faddp [0 0] -> 0
 	WORD $0x6e20d400 // faddp [0 0] -> 0
 	WORD $0x6e21d421 // faddp [1 1] -> 1
@@ -6898,8 +8581,8 @@ skip5:
 	MOVD cols+104(FP), R3
 	MOVD $0, R4
 	CMP $4, R3
-	BLO done7
-step6:
+	BLO done9
+step8:
 	MOVD x_base+24(FP), R5
 	ADD R0<<0, R5, R5
 	ADD R4<<0, R5, R5
@@ -6922,10 +8605,10 @@ step6:
 	ADD $16, R4, R4
 	SUB $4, R3, R3
 	CMP $4, R3
-	BHS step6
-done7:
+	BHS step8
+done9:
 	CMP $1, R3
-	BLO skip8
+	BLO skip10
 	MOVD R3, R20
 	MOVD x_base+24(FP), R5
 	ADD R0<<0, R5, R5
@@ -7002,7 +8685,9 @@ done7:
 	VFMLA V9.S4, V9.S4, V5.S4
 	VFMLA V10.S4, V10.S4, V6.S4
 	VFMLA V11.S4, V11.S4, V7.S4
-skip8:
+	B swept7
+skip10:
+swept7:
 	WORD $0x6e24d484 // faddp [4 4] -> 4
 	WORD $0x6e24d484 // faddp [4 4] -> 4
 	WORD $0x6e25d4a5 // faddp [5 5] -> 5
@@ -7036,8 +8721,8 @@ skip8:
 	MOVD cols+104(FP), R3
 	MOVD $0, R4
 	CMP $4, R3
-	BLO done10
-step9:
+	BLO done13
+step12:
 	MOVD x_base+24(FP), R5
 	ADD R0<<0, R5, R5
 	ADD R4<<0, R5, R5
@@ -7089,10 +8774,10 @@ step9:
 	ADD $16, R4, R4
 	SUB $4, R3, R3
 	CMP $4, R3
-	BHS step9
-done10:
+	BHS step12
+done13:
 	CMP $1, R3
-	BLO skip11
+	BLO skip14
 	MOVD R3, R20
 	MOVD x_base+24(FP), R5
 	ADD R0<<0, R5, R5
@@ -7238,7 +8923,9 @@ done10:
 	BLS 2(PC)
 	VST1.P V11.S[2], 4(R19)
 	ADD R1<<0, R8, R8
-skip11:
+	B swept11
+skip14:
+swept11:
 	ADD R1<<0, R0, R0
 	ADD R1<<0, R0, R0
 	ADD R1<<0, R0, R0
@@ -7248,14 +8935,14 @@ skip11:
 	BHS step1
 done2:
 	CMP $1, R2
-	BLO done13
-step12:
+	BLO done16
+step15:
 	VMOVI $0, V0.B16
 	MOVD cols+104(FP), R3
 	MOVD $0, R4
 	CMP $4, R3
-	BLO done15
-step14:
+	BLO done19
+step18:
 	MOVD x_base+24(FP), R5
 	ADD R0<<0, R5, R5
 	ADD R4<<0, R5, R5
@@ -7265,10 +8952,10 @@ step14:
 	ADD $16, R4, R4
 	SUB $4, R3, R3
 	CMP $4, R3
-	BHS step14
-done15:
+	BHS step18
+done19:
 	CMP $1, R3
-	BLO skip16
+	BLO skip20
 	MOVD R3, R20
 	MOVD x_base+24(FP), R5
 	ADD R0<<0, R5, R5
@@ -7283,7 +8970,9 @@ done15:
 	VLD1.P 4(R19), V1.S[2]
 	ADD R1<<0, R5, R5
 	WORD $0x4e21d400 // fadd [0 1] -> 0
-skip16:
+	B swept17
+skip20:
+swept17:
 	WORD $0x6e20d400 // faddp [0 0] -> 0
 	WORD $0x6e20d400 // faddp [0 0] -> 0
 	FMOVS perCol+112(FP), F1
@@ -7293,8 +8982,8 @@ skip16:
 	MOVD cols+104(FP), R3
 	MOVD $0, R4
 	CMP $4, R3
-	BLO done18
-step17:
+	BLO done23
+step22:
 	MOVD x_base+24(FP), R5
 	ADD R0<<0, R5, R5
 	ADD R4<<0, R5, R5
@@ -7305,10 +8994,10 @@ step17:
 	ADD $16, R4, R4
 	SUB $4, R3, R3
 	CMP $4, R3
-	BHS step17
-done18:
+	BHS step22
+done23:
 	CMP $1, R3
-	BLO skip19
+	BLO skip24
 	MOVD R3, R20
 	MOVD x_base+24(FP), R5
 	ADD R0<<0, R5, R5
@@ -7331,7 +9020,9 @@ done18:
 	VMOV ZR, V2.S[2]
 	VMOV ZR, V2.S[3]
 	VFMLA V2.S4, V2.S4, V1.S4
-skip19:
+	B swept21
+skip24:
+swept21:
 	WORD $0x6e21d421 // faddp [1 1] -> 1
 	WORD $0x6e21d421 // faddp [1 1] -> 1
 	FMOVS perCol+112(FP), F2
@@ -7347,8 +9038,8 @@ skip19:
 	MOVD cols+104(FP), R3
 	MOVD $0, R4
 	CMP $4, R3
-	BLO done21
-step20:
+	BLO done27
+step26:
 	MOVD x_base+24(FP), R5
 	ADD R0<<0, R5, R5
 	ADD R4<<0, R5, R5
@@ -7373,10 +9064,10 @@ step20:
 	ADD $16, R4, R4
 	SUB $4, R3, R3
 	CMP $4, R3
-	BHS step20
-done21:
+	BHS step26
+done27:
 	CMP $1, R3
-	BLO skip22
+	BLO skip28
 	MOVD R3, R20
 	MOVD x_base+24(FP), R5
 	ADD R0<<0, R5, R5
@@ -7432,12 +9123,14 @@ done21:
 	BLS 2(PC)
 	VST1.P V2.S[2], 4(R19)
 	ADD R1<<0, R8, R8
-skip22:
+	B swept25
+skip28:
+swept25:
 	ADD R1<<0, R0, R0
 	SUB $1, R2, R2
 	CMP $1, R2
-	BHS step12
-done13:
+	BHS step15
+done16:
 	RET
 
 // func layerNormBackwardNEON(dx, dGain, dBias, dy, x, gain []float32, rows, cols int, perCol, epsilon float32)
@@ -7454,8 +9147,8 @@ step1:
 	MOVD cols+152(FP), R3
 	MOVD $0, R4
 	CMP $4, R3
-	BLO done4
-step3:
+	BLO done5
+step4:
 	MOVD x_base+96(FP), R5
 	ADD R0<<0, R5, R5
 	ADD R4<<0, R5, R5
@@ -7468,10 +9161,10 @@ step3:
 	ADD $16, R4, R4
 	SUB $4, R3, R3
 	CMP $4, R3
-	BHS step3
-done4:
+	BHS step4
+done5:
 	CMP $1, R3
-	BLO skip5
+	BLO skip6
 	MOVD R3, R20
 	MOVD x_base+96(FP), R5
 	ADD R0<<0, R5, R5
@@ -7496,7 +9189,9 @@ done4:
 	ADD R1<<0, R5, R5
 	WORD $0x4e22d400 // fadd [0 2] -> 0
 	WORD $0x4e23d421 // fadd [1 3] -> 1
-skip5:
+	B swept3
+skip6:
+swept3:
 	WORD $0x6e20d400 // faddp [0 0] -> 0
 	WORD $0x6e20d400 // faddp [0 0] -> 0
 	WORD $0x6e21d421 // faddp [1 1] -> 1
@@ -7514,8 +9209,8 @@ skip5:
 	MOVD cols+152(FP), R3
 	MOVD $0, R4
 	CMP $4, R3
-	BLO done7
-step6:
+	BLO done9
+step8:
 	MOVD x_base+96(FP), R5
 	ADD R0<<0, R5, R5
 	ADD R4<<0, R5, R5
@@ -7546,10 +9241,10 @@ step6:
 	ADD $16, R4, R4
 	SUB $4, R3, R3
 	CMP $4, R3
-	BHS step6
-done7:
+	BHS step8
+done9:
 	CMP $1, R3
-	BLO skip8
+	BLO skip10
 	MOVD R3, R20
 	MOVD x_base+96(FP), R5
 	ADD R0<<0, R5, R5
@@ -7626,7 +9321,9 @@ done7:
 	WORD $0x4eabd4a5 // fsub [5 11] -> 5
 	VFMLA V10.S4, V8.S4, V6.S4
 	VFMLA V11.S4, V9.S4, V7.S4
-skip8:
+	B swept7
+skip10:
+swept7:
 	WORD $0x6e22d442 // faddp [2 2] -> 2
 	WORD $0x6e22d442 // faddp [2 2] -> 2
 	WORD $0x6e23d463 // faddp [3 3] -> 3
@@ -7669,8 +9366,8 @@ skip8:
 	MOVD cols+152(FP), R3
 	MOVD $0, R4
 	CMP $4, R3
-	BLO done10
-step9:
+	BLO done13
+step12:
 	MOVD x_base+96(FP), R5
 	ADD R0<<0, R5, R5
 	ADD R4<<0, R5, R5
@@ -7726,10 +9423,10 @@ step9:
 	ADD $16, R4, R4
 	SUB $4, R3, R3
 	CMP $4, R3
-	BHS step9
-done10:
+	BHS step12
+done13:
 	CMP $1, R3
-	BLO skip11
+	BLO skip14
 	MOVD R3, R20
 	MOVD x_base+96(FP), R5
 	ADD R0<<0, R5, R5
@@ -7869,7 +9566,9 @@ done10:
 	BLS 2(PC)
 	VST1.P V11.S[2], 4(R19)
 	ADD R1<<0, R6, R6
-skip11:
+	B swept11
+skip14:
+swept11:
 	ADD R1<<0, R0, R0
 	ADD R1<<0, R0, R0
 	SUB $2, R2, R2
@@ -7877,14 +9576,14 @@ skip11:
 	BHS step1
 done2:
 	CMP $1, R2
-	BLO done13
-step12:
+	BLO done16
+step15:
 	VMOVI $0, V0.B16
 	MOVD cols+152(FP), R3
 	MOVD $0, R4
 	CMP $4, R3
-	BLO done15
-step14:
+	BLO done19
+step18:
 	MOVD x_base+96(FP), R5
 	ADD R0<<0, R5, R5
 	ADD R4<<0, R5, R5
@@ -7894,10 +9593,10 @@ step14:
 	ADD $16, R4, R4
 	SUB $4, R3, R3
 	CMP $4, R3
-	BHS step14
-done15:
+	BHS step18
+done19:
 	CMP $1, R3
-	BLO skip16
+	BLO skip20
 	MOVD R3, R20
 	MOVD x_base+96(FP), R5
 	ADD R0<<0, R5, R5
@@ -7912,7 +9611,9 @@ done15:
 	VLD1.P 4(R19), V1.S[2]
 	ADD R1<<0, R5, R5
 	WORD $0x4e21d400 // fadd [0 1] -> 0
-skip16:
+	B swept17
+skip20:
+swept17:
 	WORD $0x6e20d400 // faddp [0 0] -> 0
 	WORD $0x6e20d400 // faddp [0 0] -> 0
 	FMOVS perCol+160(FP), F1
@@ -7924,8 +9625,8 @@ skip16:
 	MOVD cols+152(FP), R3
 	MOVD $0, R4
 	CMP $4, R3
-	BLO done18
-step17:
+	BLO done23
+step22:
 	MOVD x_base+96(FP), R5
 	ADD R0<<0, R5, R5
 	ADD R4<<0, R5, R5
@@ -7947,10 +9648,10 @@ step17:
 	ADD $16, R4, R4
 	SUB $4, R3, R3
 	CMP $4, R3
-	BHS step17
-done18:
+	BHS step22
+done23:
 	CMP $1, R3
-	BLO skip19
+	BLO skip24
 	MOVD R3, R20
 	MOVD x_base+96(FP), R5
 	ADD R0<<0, R5, R5
@@ -7997,7 +9698,9 @@ done18:
 	VFMLA V4.S4, V4.S4, V1.S4
 	WORD $0x4ea5d442 // fsub [2 5] -> 2
 	VFMLA V5.S4, V4.S4, V3.S4
-skip19:
+	B swept21
+skip24:
+swept21:
 	WORD $0x6e21d421 // faddp [1 1] -> 1
 	WORD $0x6e21d421 // faddp [1 1] -> 1
 	FMOVS perCol+160(FP), F4
@@ -8026,8 +9729,8 @@ skip19:
 	MOVD cols+152(FP), R3
 	MOVD $0, R4
 	CMP $4, R3
-	BLO done21
-step20:
+	BLO done27
+step26:
 	MOVD x_base+96(FP), R5
 	ADD R0<<0, R5, R5
 	ADD R4<<0, R5, R5
@@ -8068,10 +9771,10 @@ step20:
 	ADD $16, R4, R4
 	SUB $4, R3, R3
 	CMP $4, R3
-	BHS step20
-done21:
+	BHS step26
+done27:
 	CMP $1, R3
-	BLO skip22
+	BLO skip28
 	MOVD R3, R20
 	MOVD x_base+96(FP), R5
 	ADD R0<<0, R5, R5
@@ -8168,12 +9871,14 @@ done21:
 	BLS 2(PC)
 	VST1.P V5.S[2], 4(R19)
 	ADD R1<<0, R6, R6
-skip22:
+	B swept25
+skip28:
+swept25:
 	ADD R1<<0, R0, R0
 	SUB $1, R2, R2
 	CMP $1, R2
-	BHS step12
-done13:
+	BHS step15
+done16:
 	RET
 
 // func copyRowsNEON(dst, src []float32, rows, cols, dstStride, srcStride int)
@@ -8185,12 +9890,12 @@ TEXT ·copyRowsNEON(SB), NOSPLIT, $0-80
 	MOVD cols+56(FP), R2
 	MOVD $0, R3
 	CMP $16, R2
-	BLO done2
-step1:
+	BLO done3
+step2:
 	MOVD dst_base+0(FP), R4
 	MOVD src_base+24(FP), R5
 	MOVD rows+48(FP), R6
-repeat3:
+repeat4:
 	ADD R3<<0, R5, R19
 	FMOVQ 0(R19), F0
 	ADD R3<<0, R5, R19
@@ -8210,19 +9915,19 @@ repeat3:
 	ADD R0<<0, R4, R4
 	ADD R1<<0, R5, R5
 	SUBS $1, R6
-	BNE repeat3
+	BNE repeat4
 	ADD $64, R3, R3
 	SUB $16, R2, R2
 	CMP $16, R2
-	BHS step1
-done2:
+	BHS step2
+done3:
 	CMP $8, R2
-	BLO done5
-step4:
+	BLO done6
+step5:
 	MOVD dst_base+0(FP), R4
 	MOVD src_base+24(FP), R5
 	MOVD rows+48(FP), R6
-repeat6:
+repeat7:
 	ADD R3<<0, R5, R19
 	FMOVQ 0(R19), F0
 	ADD R3<<0, R5, R19
@@ -8234,19 +9939,19 @@ repeat6:
 	ADD R0<<0, R4, R4
 	ADD R1<<0, R5, R5
 	SUBS $1, R6
-	BNE repeat6
+	BNE repeat7
 	ADD $32, R3, R3
 	SUB $8, R2, R2
 	CMP $8, R2
-	BHS step4
-done5:
+	BHS step5
+done6:
 	CMP $4, R2
-	BLO done8
-step7:
+	BLO done9
+step8:
 	MOVD dst_base+0(FP), R4
 	MOVD src_base+24(FP), R5
 	MOVD rows+48(FP), R6
-repeat9:
+repeat10:
 	ADD R3<<0, R5, R19
 	FMOVQ 0(R19), F0
 	ADD R3<<0, R4, R19
@@ -8254,19 +9959,19 @@ repeat9:
 	ADD R0<<0, R4, R4
 	ADD R1<<0, R5, R5
 	SUBS $1, R6
-	BNE repeat9
+	BNE repeat10
 	ADD $16, R3, R3
 	SUB $4, R2, R2
 	CMP $4, R2
-	BHS step7
-done8:
+	BHS step8
+done9:
 	CMP $1, R2
-	BLO skip10
+	BLO skip11
 	MOVD R2, R20
 	MOVD dst_base+0(FP), R4
 	MOVD src_base+24(FP), R5
 	MOVD rows+48(FP), R6
-repeat11:
+repeat12:
 	ADD R3<<0, R5, R19
 	FMOVS.P 4(R19), F0
 	CMP $1, R20
@@ -8286,8 +9991,10 @@ repeat11:
 	ADD R0<<0, R4, R4
 	ADD R1<<0, R5, R5
 	SUBS $1, R6
-	BNE repeat11
-skip10:
+	BNE repeat12
+	B swept1
+skip11:
+swept1:
 	RET
 
 // func sumRowsNEON(dst, x []float32, rows, cols, stride int, scale float32)
@@ -8298,8 +10005,8 @@ TEXT ·sumRowsNEON(SB), NOSPLIT, $0-76
 	MOVD cols+56(FP), R2
 	MOVD $0, R3
 	CMP $16, R2
-	BLO done2
-step1:
+	BLO done3
+step2:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -8311,8 +10018,8 @@ step1:
 	MOVD x_base+24(FP), R4
 	MOVD rows+48(FP), R5
 	CMP $2, R5
-	BLO done4
-step3:
+	BLO done5
+step4:
 	ADD R3<<0, R4, R19
 	FMOVQ 0(R19), F8
 	ADD R3<<0, R4, R19
@@ -8341,11 +10048,11 @@ step3:
 	ADD R1<<0, R4, R4
 	SUB $2, R5, R5
 	CMP $2, R5
-	BHS step3
-done4:
+	BHS step4
+done5:
 	CMP $1, R5
-	BLO done6
-step5:
+	BLO done7
+step6:
 	ADD R3<<0, R4, R19
 	FMOVQ 0(R19), F8
 	ADD R3<<0, R4, R19
@@ -8361,8 +10068,8 @@ step5:
 	ADD R1<<0, R4, R4
 	SUB $1, R5, R5
 	CMP $1, R5
-	BHS step5
-done6:
+	BHS step6
+done7:
 	WORD $0x4e24d400 // fadd [0 4] -> 0
 	WORD $0x4e25d421 // fadd [1 5] -> 1
 	WORD $0x4e26d442 // fadd [2 6] -> 2
@@ -8400,11 +10107,11 @@ done6:
 	ADD $64, R3, R3
 	SUB $16, R2, R2
 	CMP $16, R2
-	BHS step1
-done2:
+	BHS step2
+done3:
 	CMP $8, R2
-	BLO done8
-step7:
+	BLO done9
+step8:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -8412,8 +10119,8 @@ step7:
 	MOVD x_base+24(FP), R4
 	MOVD rows+48(FP), R5
 	CMP $2, R5
-	BLO done10
-step9:
+	BLO done11
+step10:
 	ADD R3<<0, R4, R19
 	FMOVQ 0(R19), F4
 	ADD R3<<0, R4, R19
@@ -8430,11 +10137,11 @@ step9:
 	ADD R1<<0, R4, R4
 	SUB $2, R5, R5
 	CMP $2, R5
-	BHS step9
-done10:
+	BHS step10
+done11:
 	CMP $1, R5
-	BLO done12
-step11:
+	BLO done13
+step12:
 	ADD R3<<0, R4, R19
 	FMOVQ 0(R19), F4
 	ADD R3<<0, R4, R19
@@ -8444,8 +10151,8 @@ step11:
 	ADD R1<<0, R4, R4
 	SUB $1, R5, R5
 	CMP $1, R5
-	BHS step11
-done12:
+	BHS step12
+done13:
 	WORD $0x4e22d400 // fadd [0 2] -> 0
 	WORD $0x4e23d421 // fadd [1 3] -> 1
 	ADD R3<<0, R0, R19
@@ -8467,18 +10174,18 @@ done12:
 	ADD $32, R3, R3
 	SUB $8, R2, R2
 	CMP $8, R2
-	BHS step7
-done8:
+	BHS step8
+done9:
 	CMP $4, R2
-	BLO done14
-step13:
+	BLO done15
+step14:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD x_base+24(FP), R4
 	MOVD rows+48(FP), R5
 	CMP $2, R5
-	BLO done16
-step15:
+	BLO done17
+step16:
 	ADD R3<<0, R4, R19
 	FMOVQ 0(R19), F2
 	WORD $0x4e22d400 // fadd [0 2] -> 0
@@ -8489,19 +10196,19 @@ step15:
 	ADD R1<<0, R4, R4
 	SUB $2, R5, R5
 	CMP $2, R5
-	BHS step15
-done16:
+	BHS step16
+done17:
 	CMP $1, R5
-	BLO done18
-step17:
+	BLO done19
+step18:
 	ADD R3<<0, R4, R19
 	FMOVQ 0(R19), F2
 	WORD $0x4e22d400 // fadd [0 2] -> 0
 	ADD R1<<0, R4, R4
 	SUB $1, R5, R5
 	CMP $1, R5
-	BHS step17
-done18:
+	BHS step18
+done19:
 	WORD $0x4e21d400 // fadd [0 1] -> 0
 	ADD R3<<0, R0, R19
 	FMOVQ 0(R19), F2
@@ -8515,18 +10222,18 @@ done18:
 	ADD $16, R3, R3
 	SUB $4, R2, R2
 	CMP $4, R2
-	BHS step13
-done14:
+	BHS step14
+done15:
 	CMP $1, R2
-	BLO skip19
+	BLO skip20
 	MOVD R2, R20
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD x_base+24(FP), R4
 	MOVD rows+48(FP), R5
 	CMP $2, R5
-	BLO done21
-step20:
+	BLO done22
+step21:
 	ADD R3<<0, R4, R19
 	FMOVS.P 4(R19), F2
 	CMP $1, R20
@@ -8549,11 +10256,11 @@ step20:
 	ADD R1<<0, R4, R4
 	SUB $2, R5, R5
 	CMP $2, R5
-	BHS step20
-done21:
+	BHS step21
+done22:
 	CMP $1, R5
-	BLO done23
-step22:
+	BLO done24
+step23:
 	ADD R3<<0, R4, R19
 	FMOVS.P 4(R19), F2
 	CMP $1, R20
@@ -8566,8 +10273,8 @@ step22:
 	ADD R1<<0, R4, R4
 	SUB $1, R5, R5
 	CMP $1, R5
-	BHS step22
-done23:
+	BHS step23
+done24:
 	WORD $0x4e21d400 // fadd [0 1] -> 0
 	ADD R3<<0, R0, R19
 	FMOVS.P 4(R19), F2
@@ -8590,7 +10297,9 @@ done23:
 	CMP $2, R20
 	BLS 2(PC)
 	VST1.P V0.S[2], 4(R19)
-skip19:
+	B swept1
+skip20:
+swept1:
 	RET
 
 // func gatherSumNEON(dst, table []float32, ids []int32, rows, cols, bag, tableRows int)
@@ -8604,14 +10313,14 @@ TEXT ·gatherSumNEON(SB), NOSPLIT, $0-104
 	MOVD cols+80(FP), R2
 	MOVD $0, R3
 	CMP $16, R2
-	BLO done4
-step3:
+	BLO done5
+step4:
 	MOVD dst_base+0(FP), R4
 	MOVD ids_base+48(FP), R5
 	MOVD table_base+24(FP), R6
 	ADD R3<<0, R6, R6
 	MOVD rows+72(FP), R7
-repeat5:
+repeat6:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
@@ -8622,23 +10331,9 @@ repeat5:
 	VMOVI $0, V7.B16
 	MOVD bag+88(FP), R8
 	CMP $4, R8
-	BLO done7
-step6:
+	BLO done8
+step7:
 	MOVWU 0(R5), R9
-	CMP R0, R9
-	BHS skip8
-	MUL R1, R9
-	ADD R6<<0, R9, R9
-	FMOVQ 0(R9), F8
-	FMOVQ 16(R9), F9
-	FMOVQ 32(R9), F10
-	FMOVQ 48(R9), F11
-	WORD $0x4e28d400 // fadd [0 8] -> 0
-	WORD $0x4e29d421 // fadd [1 9] -> 1
-	WORD $0x4e2ad442 // fadd [2 10] -> 2
-	WORD $0x4e2bd463 // fadd [3 11] -> 3
-skip8:
-	MOVWU 4(R5), R9
 	CMP R0, R9
 	BHS skip9
 	MUL R1, R9
@@ -8647,12 +10342,12 @@ skip8:
 	FMOVQ 16(R9), F9
 	FMOVQ 32(R9), F10
 	FMOVQ 48(R9), F11
-	WORD $0x4e28d484 // fadd [4 8] -> 4
-	WORD $0x4e29d4a5 // fadd [5 9] -> 5
-	WORD $0x4e2ad4c6 // fadd [6 10] -> 6
-	WORD $0x4e2bd4e7 // fadd [7 11] -> 7
+	WORD $0x4e28d400 // fadd [0 8] -> 0
+	WORD $0x4e29d421 // fadd [1 9] -> 1
+	WORD $0x4e2ad442 // fadd [2 10] -> 2
+	WORD $0x4e2bd463 // fadd [3 11] -> 3
 skip9:
-	MOVWU 8(R5), R9
+	MOVWU 4(R5), R9
 	CMP R0, R9
 	BHS skip10
 	MUL R1, R9
@@ -8661,14 +10356,28 @@ skip9:
 	FMOVQ 16(R9), F9
 	FMOVQ 32(R9), F10
 	FMOVQ 48(R9), F11
+	WORD $0x4e28d484 // fadd [4 8] -> 4
+	WORD $0x4e29d4a5 // fadd [5 9] -> 5
+	WORD $0x4e2ad4c6 // fadd [6 10] -> 6
+	WORD $0x4e2bd4e7 // fadd [7 11] -> 7
+skip10:
+	MOVWU 8(R5), R9
+	CMP R0, R9
+	BHS skip11
+	MUL R1, R9
+	ADD R6<<0, R9, R9
+	FMOVQ 0(R9), F8
+	FMOVQ 16(R9), F9
+	FMOVQ 32(R9), F10
+	FMOVQ 48(R9), F11
 	WORD $0x4e28d400 // fadd [0 8] -> 0
 	WORD $0x4e29d421 // fadd [1 9] -> 1
 	WORD $0x4e2ad442 // fadd [2 10] -> 2
 	WORD $0x4e2bd463 // fadd [3 11] -> 3
-skip10:
+skip11:
 	MOVWU 12(R5), R9
 	CMP R0, R9
-	BHS skip11
+	BHS skip12
 	MUL R1, R9
 	ADD R6<<0, R9, R9
 	FMOVQ 0(R9), F8
@@ -8679,18 +10388,18 @@ skip10:
 	WORD $0x4e29d4a5 // fadd [5 9] -> 5
 	WORD $0x4e2ad4c6 // fadd [6 10] -> 6
 	WORD $0x4e2bd4e7 // fadd [7 11] -> 7
-skip11:
+skip12:
 	ADD $16, R5, R5
 	SUB $4, R8, R8
 	CMP $4, R8
-	BHS step6
-done7:
+	BHS step7
+done8:
 	CMP $1, R8
-	BLO done13
-step12:
+	BLO done14
+step13:
 	MOVWU 0(R5), R9
 	CMP R0, R9
-	BHS skip14
+	BHS skip15
 	MUL R1, R9
 	ADD R6<<0, R9, R9
 	FMOVQ 0(R9), F8
@@ -8701,12 +10410,12 @@ step12:
 	WORD $0x4e29d421 // fadd [1 9] -> 1
 	WORD $0x4e2ad442 // fadd [2 10] -> 2
 	WORD $0x4e2bd463 // fadd [3 11] -> 3
-skip14:
+skip15:
 	ADD $4, R5, R5
 	SUB $1, R8, R8
 	CMP $1, R8
-	BHS step12
-done13:
+	BHS step13
+done14:
 	WORD $0x4e24d400 // fadd [0 4] -> 0
 	WORD $0x4e25d421 // fadd [1 5] -> 1
 	WORD $0x4e26d442 // fadd [2 6] -> 2
@@ -8721,92 +10430,92 @@ done13:
 	FMOVQ F3, 48(R19)
 	ADD R1<<0, R4, R4
 	SUBS $1, R7
-	BNE repeat5
+	BNE repeat6
 	ADD $64, R3, R3
 	SUB $16, R2, R2
 	CMP $16, R2
-	BHS step3
-done4:
+	BHS step4
+done5:
 	CMP $8, R2
-	BLO done16
-step15:
+	BLO done17
+step16:
 	MOVD dst_base+0(FP), R4
 	MOVD ids_base+48(FP), R5
 	MOVD table_base+24(FP), R6
 	ADD R3<<0, R6, R6
 	MOVD rows+72(FP), R7
-repeat17:
+repeat18:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVD bag+88(FP), R8
 	CMP $4, R8
-	BLO done19
-step18:
+	BLO done20
+step19:
 	MOVWU 0(R5), R9
-	CMP R0, R9
-	BHS skip20
-	MUL R1, R9
-	ADD R6<<0, R9, R9
-	FMOVQ 0(R9), F4
-	FMOVQ 16(R9), F5
-	WORD $0x4e24d400 // fadd [0 4] -> 0
-	WORD $0x4e25d421 // fadd [1 5] -> 1
-skip20:
-	MOVWU 4(R5), R9
 	CMP R0, R9
 	BHS skip21
 	MUL R1, R9
 	ADD R6<<0, R9, R9
 	FMOVQ 0(R9), F4
 	FMOVQ 16(R9), F5
-	WORD $0x4e24d442 // fadd [2 4] -> 2
-	WORD $0x4e25d463 // fadd [3 5] -> 3
+	WORD $0x4e24d400 // fadd [0 4] -> 0
+	WORD $0x4e25d421 // fadd [1 5] -> 1
 skip21:
-	MOVWU 8(R5), R9
+	MOVWU 4(R5), R9
 	CMP R0, R9
 	BHS skip22
 	MUL R1, R9
 	ADD R6<<0, R9, R9
 	FMOVQ 0(R9), F4
 	FMOVQ 16(R9), F5
-	WORD $0x4e24d400 // fadd [0 4] -> 0
-	WORD $0x4e25d421 // fadd [1 5] -> 1
+	WORD $0x4e24d442 // fadd [2 4] -> 2
+	WORD $0x4e25d463 // fadd [3 5] -> 3
 skip22:
-	MOVWU 12(R5), R9
+	MOVWU 8(R5), R9
 	CMP R0, R9
 	BHS skip23
 	MUL R1, R9
 	ADD R6<<0, R9, R9
 	FMOVQ 0(R9), F4
 	FMOVQ 16(R9), F5
+	WORD $0x4e24d400 // fadd [0 4] -> 0
+	WORD $0x4e25d421 // fadd [1 5] -> 1
+skip23:
+	MOVWU 12(R5), R9
+	CMP R0, R9
+	BHS skip24
+	MUL R1, R9
+	ADD R6<<0, R9, R9
+	FMOVQ 0(R9), F4
+	FMOVQ 16(R9), F5
 	WORD $0x4e24d442 // fadd [2 4] -> 2
 	WORD $0x4e25d463 // fadd [3 5] -> 3
-skip23:
+skip24:
 	ADD $16, R5, R5
 	SUB $4, R8, R8
 	CMP $4, R8
-	BHS step18
-done19:
+	BHS step19
+done20:
 	CMP $1, R8
-	BLO done25
-step24:
+	BLO done26
+step25:
 	MOVWU 0(R5), R9
 	CMP R0, R9
-	BHS skip26
+	BHS skip27
 	MUL R1, R9
 	ADD R6<<0, R9, R9
 	FMOVQ 0(R9), F4
 	FMOVQ 16(R9), F5
 	WORD $0x4e24d400 // fadd [0 4] -> 0
 	WORD $0x4e25d421 // fadd [1 5] -> 1
-skip26:
+skip27:
 	ADD $4, R5, R5
 	SUB $1, R8, R8
 	CMP $1, R8
-	BHS step24
-done25:
+	BHS step25
+done26:
 	WORD $0x4e22d400 // fadd [0 2] -> 0
 	WORD $0x4e23d421 // fadd [1 3] -> 1
 	ADD R3<<0, R4, R19
@@ -8815,122 +10524,107 @@ done25:
 	FMOVQ F1, 16(R19)
 	ADD R1<<0, R4, R4
 	SUBS $1, R7
-	BNE repeat17
+	BNE repeat18
 	ADD $32, R3, R3
 	SUB $8, R2, R2
 	CMP $8, R2
-	BHS step15
-done16:
+	BHS step16
+done17:
 	CMP $4, R2
-	BLO done28
-step27:
+	BLO done29
+step28:
 	MOVD dst_base+0(FP), R4
 	MOVD ids_base+48(FP), R5
 	MOVD table_base+24(FP), R6
 	ADD R3<<0, R6, R6
 	MOVD rows+72(FP), R7
-repeat29:
+repeat30:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD bag+88(FP), R8
 	CMP $4, R8
-	BLO done31
-step30:
+	BLO done32
+step31:
 	MOVWU 0(R5), R9
-	CMP R0, R9
-	BHS skip32
-	MUL R1, R9
-	ADD R6<<0, R9, R9
-	FMOVQ 0(R9), F2
-	WORD $0x4e22d400 // fadd [0 2] -> 0
-skip32:
-	MOVWU 4(R5), R9
 	CMP R0, R9
 	BHS skip33
 	MUL R1, R9
 	ADD R6<<0, R9, R9
 	FMOVQ 0(R9), F2
-	WORD $0x4e22d421 // fadd [1 2] -> 1
+	WORD $0x4e22d400 // fadd [0 2] -> 0
 skip33:
-	MOVWU 8(R5), R9
+	MOVWU 4(R5), R9
 	CMP R0, R9
 	BHS skip34
 	MUL R1, R9
 	ADD R6<<0, R9, R9
 	FMOVQ 0(R9), F2
-	WORD $0x4e22d400 // fadd [0 2] -> 0
+	WORD $0x4e22d421 // fadd [1 2] -> 1
 skip34:
-	MOVWU 12(R5), R9
+	MOVWU 8(R5), R9
 	CMP R0, R9
 	BHS skip35
 	MUL R1, R9
 	ADD R6<<0, R9, R9
 	FMOVQ 0(R9), F2
-	WORD $0x4e22d421 // fadd [1 2] -> 1
+	WORD $0x4e22d400 // fadd [0 2] -> 0
 skip35:
+	MOVWU 12(R5), R9
+	CMP R0, R9
+	BHS skip36
+	MUL R1, R9
+	ADD R6<<0, R9, R9
+	FMOVQ 0(R9), F2
+	WORD $0x4e22d421 // fadd [1 2] -> 1
+skip36:
 	ADD $16, R5, R5
 	SUB $4, R8, R8
 	CMP $4, R8
-	BHS step30
-done31:
+	BHS step31
+done32:
 	CMP $1, R8
-	BLO done37
-step36:
+	BLO done38
+step37:
 	MOVWU 0(R5), R9
 	CMP R0, R9
-	BHS skip38
+	BHS skip39
 	MUL R1, R9
 	ADD R6<<0, R9, R9
 	FMOVQ 0(R9), F2
 	WORD $0x4e22d400 // fadd [0 2] -> 0
-skip38:
+skip39:
 	ADD $4, R5, R5
 	SUB $1, R8, R8
 	CMP $1, R8
-	BHS step36
-done37:
+	BHS step37
+done38:
 	WORD $0x4e21d400 // fadd [0 1] -> 0
 	ADD R3<<0, R4, R19
 	FMOVQ F0, 0(R19)
 	ADD R1<<0, R4, R4
 	SUBS $1, R7
-	BNE repeat29
+	BNE repeat30
 	ADD $16, R3, R3
 	SUB $4, R2, R2
 	CMP $4, R2
-	BHS step27
-done28:
+	BHS step28
+done29:
 	CMP $1, R2
-	BLO skip39
+	BLO skip40
 	MOVD R2, R20
 	MOVD dst_base+0(FP), R4
 	MOVD ids_base+48(FP), R5
 	MOVD table_base+24(FP), R6
 	ADD R3<<0, R6, R6
 	MOVD rows+72(FP), R7
-repeat40:
+repeat41:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVD bag+88(FP), R8
 	CMP $4, R8
-	BLO done42
-step41:
+	BLO done43
+step42:
 	MOVWU 0(R5), R9
-	CMP R0, R9
-	BHS skip43
-	MUL R1, R9
-	ADD R6<<0, R9, R9
-	MOVD R9, R19
-	FMOVS.P 4(R19), F2
-	CMP $1, R20
-	BLS 2(PC)
-	VLD1.P 4(R19), V2.S[1]
-	CMP $2, R20
-	BLS 2(PC)
-	VLD1.P 4(R19), V2.S[2]
-	WORD $0x4e22d400 // fadd [0 2] -> 0
-skip43:
-	MOVWU 4(R5), R9
 	CMP R0, R9
 	BHS skip44
 	MUL R1, R9
@@ -8943,9 +10637,9 @@ skip43:
 	CMP $2, R20
 	BLS 2(PC)
 	VLD1.P 4(R19), V2.S[2]
-	WORD $0x4e22d421 // fadd [1 2] -> 1
+	WORD $0x4e22d400 // fadd [0 2] -> 0
 skip44:
-	MOVWU 8(R5), R9
+	MOVWU 4(R5), R9
 	CMP R0, R9
 	BHS skip45
 	MUL R1, R9
@@ -8958,9 +10652,9 @@ skip44:
 	CMP $2, R20
 	BLS 2(PC)
 	VLD1.P 4(R19), V2.S[2]
-	WORD $0x4e22d400 // fadd [0 2] -> 0
+	WORD $0x4e22d421 // fadd [1 2] -> 1
 skip45:
-	MOVWU 12(R5), R9
+	MOVWU 8(R5), R9
 	CMP R0, R9
 	BHS skip46
 	MUL R1, R9
@@ -8973,19 +10667,34 @@ skip45:
 	CMP $2, R20
 	BLS 2(PC)
 	VLD1.P 4(R19), V2.S[2]
-	WORD $0x4e22d421 // fadd [1 2] -> 1
+	WORD $0x4e22d400 // fadd [0 2] -> 0
 skip46:
+	MOVWU 12(R5), R9
+	CMP R0, R9
+	BHS skip47
+	MUL R1, R9
+	ADD R6<<0, R9, R9
+	MOVD R9, R19
+	FMOVS.P 4(R19), F2
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V2.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V2.S[2]
+	WORD $0x4e22d421 // fadd [1 2] -> 1
+skip47:
 	ADD $16, R5, R5
 	SUB $4, R8, R8
 	CMP $4, R8
-	BHS step41
-done42:
+	BHS step42
+done43:
 	CMP $1, R8
-	BLO done48
-step47:
+	BLO done49
+step48:
 	MOVWU 0(R5), R9
 	CMP R0, R9
-	BHS skip49
+	BHS skip50
 	MUL R1, R9
 	ADD R6<<0, R9, R9
 	MOVD R9, R19
@@ -8997,12 +10706,12 @@ step47:
 	BLS 2(PC)
 	VLD1.P 4(R19), V2.S[2]
 	WORD $0x4e22d400 // fadd [0 2] -> 0
-skip49:
+skip50:
 	ADD $4, R5, R5
 	SUB $1, R8, R8
 	CMP $1, R8
-	BHS step47
-done48:
+	BHS step48
+done49:
 	WORD $0x4e21d400 // fadd [0 1] -> 0
 	ADD R3<<0, R4, R19
 	FMOVS.P F0, 4(R19)
@@ -9014,35 +10723,37 @@ done48:
 	VST1.P V0.S[2], 4(R19)
 	ADD R1<<0, R4, R4
 	SUBS $1, R7
-	BNE repeat40
-skip39:
+	BNE repeat41
+	B swept3
+skip40:
+swept3:
 	B done1
 skip2:
 	MOVD cols+80(FP), R2
 	MOVD $0, R3
 	CMP $16, R2
-	BLO done51
-step50:
+	BLO done53
+step52:
 	MOVD dst_base+0(FP), R4
 	MOVD ids_base+48(FP), R5
 	MOVD table_base+24(FP), R6
 	ADD R3<<0, R6, R6
 	MOVD rows+72(FP), R7
-repeat52:
+repeat54:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	VMOVI $0, V2.B16
 	VMOVI $0, V3.B16
 	MOVWU 0(R5), R8
 	CMP R0, R8
-	BHS skip53
+	BHS skip55
 	MUL R1, R8
 	ADD R6<<0, R8, R8
 	FMOVQ 0(R8), F0
 	FMOVQ 16(R8), F1
 	FMOVQ 32(R8), F2
 	FMOVQ 48(R8), F3
-skip53:
+skip55:
 	ADD $4, R5, R5
 	ADD R3<<0, R4, R19
 	FMOVQ F0, 0(R19)
@@ -9054,31 +10765,31 @@ skip53:
 	FMOVQ F3, 48(R19)
 	ADD R1<<0, R4, R4
 	SUBS $1, R7
-	BNE repeat52
+	BNE repeat54
 	ADD $64, R3, R3
 	SUB $16, R2, R2
 	CMP $16, R2
-	BHS step50
-done51:
+	BHS step52
+done53:
 	CMP $8, R2
-	BLO done55
-step54:
+	BLO done57
+step56:
 	MOVD dst_base+0(FP), R4
 	MOVD ids_base+48(FP), R5
 	MOVD table_base+24(FP), R6
 	ADD R3<<0, R6, R6
 	MOVD rows+72(FP), R7
-repeat56:
+repeat58:
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 	MOVWU 0(R5), R8
 	CMP R0, R8
-	BHS skip57
+	BHS skip59
 	MUL R1, R8
 	ADD R6<<0, R8, R8
 	FMOVQ 0(R8), F0
 	FMOVQ 16(R8), F1
-skip57:
+skip59:
 	ADD $4, R5, R5
 	ADD R3<<0, R4, R19
 	FMOVQ F0, 0(R19)
@@ -9086,53 +10797,53 @@ skip57:
 	FMOVQ F1, 16(R19)
 	ADD R1<<0, R4, R4
 	SUBS $1, R7
-	BNE repeat56
+	BNE repeat58
 	ADD $32, R3, R3
 	SUB $8, R2, R2
 	CMP $8, R2
-	BHS step54
-done55:
+	BHS step56
+done57:
 	CMP $4, R2
-	BLO done59
-step58:
+	BLO done61
+step60:
 	MOVD dst_base+0(FP), R4
 	MOVD ids_base+48(FP), R5
 	MOVD table_base+24(FP), R6
 	ADD R3<<0, R6, R6
 	MOVD rows+72(FP), R7
-repeat60:
+repeat62:
 	VMOVI $0, V0.B16
 	MOVWU 0(R5), R8
 	CMP R0, R8
-	BHS skip61
+	BHS skip63
 	MUL R1, R8
 	ADD R6<<0, R8, R8
 	FMOVQ 0(R8), F0
-skip61:
+skip63:
 	ADD $4, R5, R5
 	ADD R3<<0, R4, R19
 	FMOVQ F0, 0(R19)
 	ADD R1<<0, R4, R4
 	SUBS $1, R7
-	BNE repeat60
+	BNE repeat62
 	ADD $16, R3, R3
 	SUB $4, R2, R2
 	CMP $4, R2
-	BHS step58
-done59:
+	BHS step60
+done61:
 	CMP $1, R2
-	BLO skip62
+	BLO skip64
 	MOVD R2, R20
 	MOVD dst_base+0(FP), R4
 	MOVD ids_base+48(FP), R5
 	MOVD table_base+24(FP), R6
 	ADD R3<<0, R6, R6
 	MOVD rows+72(FP), R7
-repeat63:
+repeat65:
 	VMOVI $0, V0.B16
 	MOVWU 0(R5), R8
 	CMP R0, R8
-	BHS skip64
+	BHS skip66
 	MUL R1, R8
 	ADD R6<<0, R8, R8
 	MOVD R8, R19
@@ -9143,7 +10854,7 @@ repeat63:
 	CMP $2, R20
 	BLS 2(PC)
 	VLD1.P 4(R19), V0.S[2]
-skip64:
+skip66:
 	ADD $4, R5, R5
 	ADD R3<<0, R4, R19
 	FMOVS.P F0, 4(R19)
@@ -9155,8 +10866,10 @@ skip64:
 	VST1.P V0.S[2], 4(R19)
 	ADD R1<<0, R4, R4
 	SUBS $1, R7
-	BNE repeat63
-skip62:
+	BNE repeat65
+	B swept51
+skip64:
+swept51:
 done1:
 	RET
 
@@ -9171,14 +10884,14 @@ TEXT ·scatterAddNEON(SB), NOSPLIT, $0-104
 	MOVD cols+80(FP), R2
 	MOVD $0, R3
 	CMP $16, R2
-	BLO done4
-step3:
+	BLO done5
+step4:
 	MOVD src_base+24(FP), R4
 	MOVD ids_base+48(FP), R5
 	MOVD table_base+0(FP), R6
 	ADD R3<<0, R6, R6
 	MOVD rows+72(FP), R7
-repeat5:
+repeat6:
 	ADD R3<<0, R4, R19
 	FMOVQ 0(R19), F0
 	ADD R3<<0, R4, R19
@@ -9189,27 +10902,9 @@ repeat5:
 	FMOVQ 48(R19), F3
 	MOVD bag+88(FP), R8
 	CMP $4, R8
-	BLO done7
-step6:
+	BLO done8
+step7:
 	MOVWU 0(R5), R9
-	CMP R0, R9
-	BHS skip8
-	MUL R1, R9
-	ADD R6<<0, R9, R9
-	FMOVQ 0(R9), F4
-	FMOVQ 16(R9), F5
-	FMOVQ 32(R9), F6
-	FMOVQ 48(R9), F7
-	WORD $0x4e20d484 // fadd [4 0] -> 4
-	WORD $0x4e21d4a5 // fadd [5 1] -> 5
-	WORD $0x4e22d4c6 // fadd [6 2] -> 6
-	WORD $0x4e23d4e7 // fadd [7 3] -> 7
-	FMOVQ F4, 0(R9)
-	FMOVQ F5, 16(R9)
-	FMOVQ F6, 32(R9)
-	FMOVQ F7, 48(R9)
-skip8:
-	MOVWU 4(R5), R9
 	CMP R0, R9
 	BHS skip9
 	MUL R1, R9
@@ -9227,7 +10922,7 @@ skip8:
 	FMOVQ F6, 32(R9)
 	FMOVQ F7, 48(R9)
 skip9:
-	MOVWU 8(R5), R9
+	MOVWU 4(R5), R9
 	CMP R0, R9
 	BHS skip10
 	MUL R1, R9
@@ -9245,7 +10940,7 @@ skip9:
 	FMOVQ F6, 32(R9)
 	FMOVQ F7, 48(R9)
 skip10:
-	MOVWU 12(R5), R9
+	MOVWU 8(R5), R9
 	CMP R0, R9
 	BHS skip11
 	MUL R1, R9
@@ -9263,17 +10958,9 @@ skip10:
 	FMOVQ F6, 32(R9)
 	FMOVQ F7, 48(R9)
 skip11:
-	ADD $16, R5, R5
-	SUB $4, R8, R8
-	CMP $4, R8
-	BHS step6
-done7:
-	CMP $1, R8
-	BLO done13
-step12:
-	MOVWU 0(R5), R9
+	MOVWU 12(R5), R9
 	CMP R0, R9
-	BHS skip14
+	BHS skip12
 	MUL R1, R9
 	ADD R6<<0, R9, R9
 	FMOVQ 0(R9), F4
@@ -9288,50 +10975,64 @@ step12:
 	FMOVQ F5, 16(R9)
 	FMOVQ F6, 32(R9)
 	FMOVQ F7, 48(R9)
-skip14:
+skip12:
+	ADD $16, R5, R5
+	SUB $4, R8, R8
+	CMP $4, R8
+	BHS step7
+done8:
+	CMP $1, R8
+	BLO done14
+step13:
+	MOVWU 0(R5), R9
+	CMP R0, R9
+	BHS skip15
+	MUL R1, R9
+	ADD R6<<0, R9, R9
+	FMOVQ 0(R9), F4
+	FMOVQ 16(R9), F5
+	FMOVQ 32(R9), F6
+	FMOVQ 48(R9), F7
+	WORD $0x4e20d484 // fadd [4 0] -> 4
+	WORD $0x4e21d4a5 // fadd [5 1] -> 5
+	WORD $0x4e22d4c6 // fadd [6 2] -> 6
+	WORD $0x4e23d4e7 // fadd [7 3] -> 7
+	FMOVQ F4, 0(R9)
+	FMOVQ F5, 16(R9)
+	FMOVQ F6, 32(R9)
+	FMOVQ F7, 48(R9)
+skip15:
 	ADD $4, R5, R5
 	SUB $1, R8, R8
 	CMP $1, R8
-	BHS step12
-done13:
+	BHS step13
+done14:
 	ADD R1<<0, R4, R4
 	SUBS $1, R7
-	BNE repeat5
+	BNE repeat6
 	ADD $64, R3, R3
 	SUB $16, R2, R2
 	CMP $16, R2
-	BHS step3
-done4:
+	BHS step4
+done5:
 	CMP $8, R2
-	BLO done16
-step15:
+	BLO done17
+step16:
 	MOVD src_base+24(FP), R4
 	MOVD ids_base+48(FP), R5
 	MOVD table_base+0(FP), R6
 	ADD R3<<0, R6, R6
 	MOVD rows+72(FP), R7
-repeat17:
+repeat18:
 	ADD R3<<0, R4, R19
 	FMOVQ 0(R19), F0
 	ADD R3<<0, R4, R19
 	FMOVQ 16(R19), F1
 	MOVD bag+88(FP), R8
 	CMP $4, R8
-	BLO done19
-step18:
+	BLO done20
+step19:
 	MOVWU 0(R5), R9
-	CMP R0, R9
-	BHS skip20
-	MUL R1, R9
-	ADD R6<<0, R9, R9
-	FMOVQ 0(R9), F2
-	FMOVQ 16(R9), F3
-	WORD $0x4e20d442 // fadd [2 0] -> 2
-	WORD $0x4e21d463 // fadd [3 1] -> 3
-	FMOVQ F2, 0(R9)
-	FMOVQ F3, 16(R9)
-skip20:
-	MOVWU 4(R5), R9
 	CMP R0, R9
 	BHS skip21
 	MUL R1, R9
@@ -9343,7 +11044,7 @@ skip20:
 	FMOVQ F2, 0(R9)
 	FMOVQ F3, 16(R9)
 skip21:
-	MOVWU 8(R5), R9
+	MOVWU 4(R5), R9
 	CMP R0, R9
 	BHS skip22
 	MUL R1, R9
@@ -9355,7 +11056,7 @@ skip21:
 	FMOVQ F2, 0(R9)
 	FMOVQ F3, 16(R9)
 skip22:
-	MOVWU 12(R5), R9
+	MOVWU 8(R5), R9
 	CMP R0, R9
 	BHS skip23
 	MUL R1, R9
@@ -9367,17 +11068,9 @@ skip22:
 	FMOVQ F2, 0(R9)
 	FMOVQ F3, 16(R9)
 skip23:
-	ADD $16, R5, R5
-	SUB $4, R8, R8
-	CMP $4, R8
-	BHS step18
-done19:
-	CMP $1, R8
-	BLO done25
-step24:
-	MOVWU 0(R5), R9
+	MOVWU 12(R5), R9
 	CMP R0, R9
-	BHS skip26
+	BHS skip24
 	MUL R1, R9
 	ADD R6<<0, R9, R9
 	FMOVQ 0(R9), F2
@@ -9386,45 +11079,56 @@ step24:
 	WORD $0x4e21d463 // fadd [3 1] -> 3
 	FMOVQ F2, 0(R9)
 	FMOVQ F3, 16(R9)
-skip26:
+skip24:
+	ADD $16, R5, R5
+	SUB $4, R8, R8
+	CMP $4, R8
+	BHS step19
+done20:
+	CMP $1, R8
+	BLO done26
+step25:
+	MOVWU 0(R5), R9
+	CMP R0, R9
+	BHS skip27
+	MUL R1, R9
+	ADD R6<<0, R9, R9
+	FMOVQ 0(R9), F2
+	FMOVQ 16(R9), F3
+	WORD $0x4e20d442 // fadd [2 0] -> 2
+	WORD $0x4e21d463 // fadd [3 1] -> 3
+	FMOVQ F2, 0(R9)
+	FMOVQ F3, 16(R9)
+skip27:
 	ADD $4, R5, R5
 	SUB $1, R8, R8
 	CMP $1, R8
-	BHS step24
-done25:
+	BHS step25
+done26:
 	ADD R1<<0, R4, R4
 	SUBS $1, R7
-	BNE repeat17
+	BNE repeat18
 	ADD $32, R3, R3
 	SUB $8, R2, R2
 	CMP $8, R2
-	BHS step15
-done16:
+	BHS step16
+done17:
 	CMP $4, R2
-	BLO done28
-step27:
+	BLO done29
+step28:
 	MOVD src_base+24(FP), R4
 	MOVD ids_base+48(FP), R5
 	MOVD table_base+0(FP), R6
 	ADD R3<<0, R6, R6
 	MOVD rows+72(FP), R7
-repeat29:
+repeat30:
 	ADD R3<<0, R4, R19
 	FMOVQ 0(R19), F0
 	MOVD bag+88(FP), R8
 	CMP $4, R8
-	BLO done31
-step30:
+	BLO done32
+step31:
 	MOVWU 0(R5), R9
-	CMP R0, R9
-	BHS skip32
-	MUL R1, R9
-	ADD R6<<0, R9, R9
-	FMOVQ 0(R9), F1
-	WORD $0x4e20d421 // fadd [1 0] -> 1
-	FMOVQ F1, 0(R9)
-skip32:
-	MOVWU 4(R5), R9
 	CMP R0, R9
 	BHS skip33
 	MUL R1, R9
@@ -9433,7 +11137,7 @@ skip32:
 	WORD $0x4e20d421 // fadd [1 0] -> 1
 	FMOVQ F1, 0(R9)
 skip33:
-	MOVWU 8(R5), R9
+	MOVWU 4(R5), R9
 	CMP R0, R9
 	BHS skip34
 	MUL R1, R9
@@ -9442,7 +11146,7 @@ skip33:
 	WORD $0x4e20d421 // fadd [1 0] -> 1
 	FMOVQ F1, 0(R9)
 skip34:
-	MOVWU 12(R5), R9
+	MOVWU 8(R5), R9
 	CMP R0, R9
 	BHS skip35
 	MUL R1, R9
@@ -9451,45 +11155,54 @@ skip34:
 	WORD $0x4e20d421 // fadd [1 0] -> 1
 	FMOVQ F1, 0(R9)
 skip35:
-	ADD $16, R5, R5
-	SUB $4, R8, R8
-	CMP $4, R8
-	BHS step30
-done31:
-	CMP $1, R8
-	BLO done37
-step36:
-	MOVWU 0(R5), R9
+	MOVWU 12(R5), R9
 	CMP R0, R9
-	BHS skip38
+	BHS skip36
 	MUL R1, R9
 	ADD R6<<0, R9, R9
 	FMOVQ 0(R9), F1
 	WORD $0x4e20d421 // fadd [1 0] -> 1
 	FMOVQ F1, 0(R9)
-skip38:
+skip36:
+	ADD $16, R5, R5
+	SUB $4, R8, R8
+	CMP $4, R8
+	BHS step31
+done32:
+	CMP $1, R8
+	BLO done38
+step37:
+	MOVWU 0(R5), R9
+	CMP R0, R9
+	BHS skip39
+	MUL R1, R9
+	ADD R6<<0, R9, R9
+	FMOVQ 0(R9), F1
+	WORD $0x4e20d421 // fadd [1 0] -> 1
+	FMOVQ F1, 0(R9)
+skip39:
 	ADD $4, R5, R5
 	SUB $1, R8, R8
 	CMP $1, R8
-	BHS step36
-done37:
+	BHS step37
+done38:
 	ADD R1<<0, R4, R4
 	SUBS $1, R7
-	BNE repeat29
+	BNE repeat30
 	ADD $16, R3, R3
 	SUB $4, R2, R2
 	CMP $4, R2
-	BHS step27
-done28:
+	BHS step28
+done29:
 	CMP $1, R2
-	BLO skip39
+	BLO skip40
 	MOVD R2, R20
 	MOVD src_base+24(FP), R4
 	MOVD ids_base+48(FP), R5
 	MOVD table_base+0(FP), R6
 	ADD R3<<0, R6, R6
 	MOVD rows+72(FP), R7
-repeat40:
+repeat41:
 	ADD R3<<0, R4, R19
 	FMOVS.P 4(R19), F0
 	CMP $1, R20
@@ -9500,32 +11213,9 @@ repeat40:
 	VLD1.P 4(R19), V0.S[2]
 	MOVD bag+88(FP), R8
 	CMP $4, R8
-	BLO done42
-step41:
+	BLO done43
+step42:
 	MOVWU 0(R5), R9
-	CMP R0, R9
-	BHS skip43
-	MUL R1, R9
-	ADD R6<<0, R9, R9
-	MOVD R9, R19
-	FMOVS.P 4(R19), F1
-	CMP $1, R20
-	BLS 2(PC)
-	VLD1.P 4(R19), V1.S[1]
-	CMP $2, R20
-	BLS 2(PC)
-	VLD1.P 4(R19), V1.S[2]
-	WORD $0x4e20d421 // fadd [1 0] -> 1
-	MOVD R9, R19
-	FMOVS.P F1, 4(R19)
-	CMP $1, R20
-	BLS 2(PC)
-	VST1.P V1.S[1], 4(R19)
-	CMP $2, R20
-	BLS 2(PC)
-	VST1.P V1.S[2], 4(R19)
-skip43:
-	MOVWU 4(R5), R9
 	CMP R0, R9
 	BHS skip44
 	MUL R1, R9
@@ -9548,7 +11238,7 @@ skip43:
 	BLS 2(PC)
 	VST1.P V1.S[2], 4(R19)
 skip44:
-	MOVWU 8(R5), R9
+	MOVWU 4(R5), R9
 	CMP R0, R9
 	BHS skip45
 	MUL R1, R9
@@ -9571,7 +11261,7 @@ skip44:
 	BLS 2(PC)
 	VST1.P V1.S[2], 4(R19)
 skip45:
-	MOVWU 12(R5), R9
+	MOVWU 8(R5), R9
 	CMP R0, R9
 	BHS skip46
 	MUL R1, R9
@@ -9594,17 +11284,9 @@ skip45:
 	BLS 2(PC)
 	VST1.P V1.S[2], 4(R19)
 skip46:
-	ADD $16, R5, R5
-	SUB $4, R8, R8
-	CMP $4, R8
-	BHS step41
-done42:
-	CMP $1, R8
-	BLO done48
-step47:
-	MOVWU 0(R5), R9
+	MOVWU 12(R5), R9
 	CMP R0, R9
-	BHS skip49
+	BHS skip47
 	MUL R1, R9
 	ADD R6<<0, R9, R9
 	MOVD R9, R19
@@ -9624,29 +11306,62 @@ step47:
 	CMP $2, R20
 	BLS 2(PC)
 	VST1.P V1.S[2], 4(R19)
-skip49:
+skip47:
+	ADD $16, R5, R5
+	SUB $4, R8, R8
+	CMP $4, R8
+	BHS step42
+done43:
+	CMP $1, R8
+	BLO done49
+step48:
+	MOVWU 0(R5), R9
+	CMP R0, R9
+	BHS skip50
+	MUL R1, R9
+	ADD R6<<0, R9, R9
+	MOVD R9, R19
+	FMOVS.P 4(R19), F1
+	CMP $1, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V1.S[1]
+	CMP $2, R20
+	BLS 2(PC)
+	VLD1.P 4(R19), V1.S[2]
+	WORD $0x4e20d421 // fadd [1 0] -> 1
+	MOVD R9, R19
+	FMOVS.P F1, 4(R19)
+	CMP $1, R20
+	BLS 2(PC)
+	VST1.P V1.S[1], 4(R19)
+	CMP $2, R20
+	BLS 2(PC)
+	VST1.P V1.S[2], 4(R19)
+skip50:
 	ADD $4, R5, R5
 	SUB $1, R8, R8
 	CMP $1, R8
-	BHS step47
-done48:
+	BHS step48
+done49:
 	ADD R1<<0, R4, R4
 	SUBS $1, R7
-	BNE repeat40
-skip39:
+	BNE repeat41
+	B swept3
+skip40:
+swept3:
 	B done1
 skip2:
 	MOVD cols+80(FP), R2
 	MOVD $0, R3
 	CMP $16, R2
-	BLO done51
-step50:
+	BLO done53
+step52:
 	MOVD src_base+24(FP), R4
 	MOVD ids_base+48(FP), R5
 	MOVD table_base+0(FP), R6
 	ADD R3<<0, R6, R6
 	MOVD rows+72(FP), R7
-repeat52:
+repeat54:
 	ADD R3<<0, R4, R19
 	FMOVQ 0(R19), F0
 	ADD R3<<0, R4, R19
@@ -9657,7 +11372,7 @@ repeat52:
 	FMOVQ 48(R19), F3
 	MOVWU 0(R5), R8
 	CMP R0, R8
-	BHS skip53
+	BHS skip55
 	MUL R1, R8
 	ADD R6<<0, R8, R8
 	FMOVQ 0(R8), F4
@@ -9672,32 +11387,32 @@ repeat52:
 	FMOVQ F5, 16(R8)
 	FMOVQ F6, 32(R8)
 	FMOVQ F7, 48(R8)
-skip53:
+skip55:
 	ADD $4, R5, R5
 	ADD R1<<0, R4, R4
 	SUBS $1, R7
-	BNE repeat52
+	BNE repeat54
 	ADD $64, R3, R3
 	SUB $16, R2, R2
 	CMP $16, R2
-	BHS step50
-done51:
+	BHS step52
+done53:
 	CMP $8, R2
-	BLO done55
-step54:
+	BLO done57
+step56:
 	MOVD src_base+24(FP), R4
 	MOVD ids_base+48(FP), R5
 	MOVD table_base+0(FP), R6
 	ADD R3<<0, R6, R6
 	MOVD rows+72(FP), R7
-repeat56:
+repeat58:
 	ADD R3<<0, R4, R19
 	FMOVQ 0(R19), F0
 	ADD R3<<0, R4, R19
 	FMOVQ 16(R19), F1
 	MOVWU 0(R5), R8
 	CMP R0, R8
-	BHS skip57
+	BHS skip59
 	MUL R1, R8
 	ADD R6<<0, R8, R8
 	FMOVQ 0(R8), F2
@@ -9706,54 +11421,54 @@ repeat56:
 	WORD $0x4e21d463 // fadd [3 1] -> 3
 	FMOVQ F2, 0(R8)
 	FMOVQ F3, 16(R8)
-skip57:
+skip59:
 	ADD $4, R5, R5
 	ADD R1<<0, R4, R4
 	SUBS $1, R7
-	BNE repeat56
+	BNE repeat58
 	ADD $32, R3, R3
 	SUB $8, R2, R2
 	CMP $8, R2
-	BHS step54
-done55:
+	BHS step56
+done57:
 	CMP $4, R2
-	BLO done59
-step58:
+	BLO done61
+step60:
 	MOVD src_base+24(FP), R4
 	MOVD ids_base+48(FP), R5
 	MOVD table_base+0(FP), R6
 	ADD R3<<0, R6, R6
 	MOVD rows+72(FP), R7
-repeat60:
+repeat62:
 	ADD R3<<0, R4, R19
 	FMOVQ 0(R19), F0
 	MOVWU 0(R5), R8
 	CMP R0, R8
-	BHS skip61
+	BHS skip63
 	MUL R1, R8
 	ADD R6<<0, R8, R8
 	FMOVQ 0(R8), F1
 	WORD $0x4e20d421 // fadd [1 0] -> 1
 	FMOVQ F1, 0(R8)
-skip61:
+skip63:
 	ADD $4, R5, R5
 	ADD R1<<0, R4, R4
 	SUBS $1, R7
-	BNE repeat60
+	BNE repeat62
 	ADD $16, R3, R3
 	SUB $4, R2, R2
 	CMP $4, R2
-	BHS step58
-done59:
+	BHS step60
+done61:
 	CMP $1, R2
-	BLO skip62
+	BLO skip64
 	MOVD R2, R20
 	MOVD src_base+24(FP), R4
 	MOVD ids_base+48(FP), R5
 	MOVD table_base+0(FP), R6
 	ADD R3<<0, R6, R6
 	MOVD rows+72(FP), R7
-repeat63:
+repeat65:
 	ADD R3<<0, R4, R19
 	FMOVS.P 4(R19), F0
 	CMP $1, R20
@@ -9764,7 +11479,7 @@ repeat63:
 	VLD1.P 4(R19), V0.S[2]
 	MOVWU 0(R5), R8
 	CMP R0, R8
-	BHS skip64
+	BHS skip66
 	MUL R1, R8
 	ADD R6<<0, R8, R8
 	MOVD R8, R19
@@ -9784,12 +11499,14 @@ repeat63:
 	CMP $2, R20
 	BLS 2(PC)
 	VST1.P V1.S[2], 4(R19)
-skip64:
+skip66:
 	ADD $4, R5, R5
 	ADD R1<<0, R4, R4
 	SUBS $1, R7
-	BNE repeat63
-skip62:
+	BNE repeat65
+	B swept51
+skip64:
+swept51:
 done1:
 	RET
 
@@ -9801,8 +11518,8 @@ TEXT ·addNEON(SB), NOSPLIT, $0-72
 	MOVD dst_len+8(FP), R3
 	MOVD $0, R4
 	CMP $16, R3
-	BLO done2
-step1:
+	BLO done3
+step2:
 	ADD R4<<0, R1, R19
 	FMOVQ 0(R19), F0
 	ADD R4<<0, R1, R19
@@ -9834,11 +11551,11 @@ step1:
 	ADD $64, R4, R4
 	SUB $16, R3, R3
 	CMP $16, R3
-	BHS step1
-done2:
+	BHS step2
+done3:
 	CMP $4, R3
-	BLO done4
-step3:
+	BLO done5
+step4:
 	ADD R4<<0, R1, R19
 	FMOVQ 0(R19), F0
 	ADD R4<<0, R2, R19
@@ -9849,10 +11566,10 @@ step3:
 	ADD $16, R4, R4
 	SUB $4, R3, R3
 	CMP $4, R3
-	BHS step3
-done4:
+	BHS step4
+done5:
 	CMP $1, R3
-	BLO skip5
+	BLO skip6
 	MOVD R3, R20
 	ADD R4<<0, R1, R19
 	FMOVS.P 4(R19), F0
@@ -9879,7 +11596,9 @@ done4:
 	CMP $2, R20
 	BLS 2(PC)
 	VST1.P V0.S[2], 4(R19)
-skip5:
+	B swept1
+skip6:
+swept1:
 	RET
 
 // func scaleNEON(dst, x []float32, factor float32)
@@ -9891,8 +11610,8 @@ TEXT ·scaleNEON(SB), NOSPLIT, $0-52
 	MOVD dst_len+8(FP), R2
 	MOVD $0, R3
 	CMP $16, R2
-	BLO done2
-step1:
+	BLO done3
+step2:
 	ADD R3<<0, R1, R19
 	FMOVQ 0(R19), F1
 	ADD R3<<0, R1, R19
@@ -9916,11 +11635,11 @@ step1:
 	ADD $64, R3, R3
 	SUB $16, R2, R2
 	CMP $16, R2
-	BHS step1
-done2:
+	BHS step2
+done3:
 	CMP $4, R2
-	BLO done4
-step3:
+	BLO done5
+step4:
 	ADD R3<<0, R1, R19
 	FMOVQ 0(R19), F1
 	WORD $0x6e20dc21 // fmul [1 0] -> 1
@@ -9929,10 +11648,10 @@ step3:
 	ADD $16, R3, R3
 	SUB $4, R2, R2
 	CMP $4, R2
-	BHS step3
-done4:
+	BHS step4
+done5:
 	CMP $1, R2
-	BLO skip5
+	BLO skip6
 	MOVD R2, R20
 	ADD R3<<0, R1, R19
 	FMOVS.P 4(R19), F1
@@ -9951,7 +11670,9 @@ done4:
 	CMP $2, R20
 	BLS 2(PC)
 	VST1.P V1.S[2], 4(R19)
-skip5:
+	B swept1
+skip6:
+swept1:
 	RET
 
 // func rectifyNEON(x []float32)
@@ -9961,8 +11682,8 @@ TEXT ·rectifyNEON(SB), NOSPLIT, $0-24
 	MOVD x_len+8(FP), R1
 	MOVD $0, R2
 	CMP $16, R1
-	BLO done2
-step1:
+	BLO done3
+step2:
 	ADD R2<<0, R0, R19
 	FMOVQ 0(R19), F1
 	ADD R2<<0, R0, R19
@@ -9986,11 +11707,11 @@ step1:
 	ADD $64, R2, R2
 	SUB $16, R1, R1
 	CMP $16, R1
-	BHS step1
-done2:
+	BHS step2
+done3:
 	CMP $4, R1
-	BLO done4
-step3:
+	BLO done5
+step4:
 	ADD R2<<0, R0, R19
 	FMOVQ 0(R19), F1
 	WORD $0x4e21f401 // fmax [0 1] -> 1
@@ -9999,10 +11720,10 @@ step3:
 	ADD $16, R2, R2
 	SUB $4, R1, R1
 	CMP $4, R1
-	BHS step3
-done4:
+	BHS step4
+done5:
 	CMP $1, R1
-	BLO skip5
+	BLO skip6
 	MOVD R1, R20
 	ADD R2<<0, R0, R19
 	FMOVS.P 4(R19), F1
@@ -10021,7 +11742,9 @@ done4:
 	CMP $2, R20
 	BLS 2(PC)
 	VST1.P V1.S[2], 4(R19)
-skip5:
+	B swept1
+skip6:
+swept1:
 	RET
 
 // func keepWherePositiveNEON(dst, x, gate []float32)
@@ -10032,8 +11755,8 @@ TEXT ·keepWherePositiveNEON(SB), NOSPLIT, $0-72
 	MOVD dst_len+8(FP), R3
 	MOVD $0, R4
 	CMP $16, R3
-	BLO done2
-step1:
+	BLO done3
+step2:
 	ADD R4<<0, R1, R19
 	FMOVQ 0(R19), F0
 	ADD R4<<0, R1, R19
@@ -10069,11 +11792,11 @@ step1:
 	ADD $64, R4, R4
 	SUB $16, R3, R3
 	CMP $16, R3
-	BHS step1
-done2:
+	BHS step2
+done3:
 	CMP $4, R3
-	BLO done4
-step3:
+	BLO done5
+step4:
 	ADD R4<<0, R1, R19
 	FMOVQ 0(R19), F0
 	ADD R4<<0, R2, R19
@@ -10085,10 +11808,10 @@ step3:
 	ADD $16, R4, R4
 	SUB $4, R3, R3
 	CMP $4, R3
-	BHS step3
-done4:
+	BHS step4
+done5:
 	CMP $1, R3
-	BLO skip5
+	BLO skip6
 	MOVD R3, R20
 	ADD R4<<0, R1, R19
 	FMOVS.P 4(R19), F0
@@ -10116,7 +11839,9 @@ done4:
 	CMP $2, R20
 	BLS 2(PC)
 	VST1.P V0.S[2], 4(R19)
-skip5:
+	B swept1
+skip6:
+swept1:
 	RET
 
 // func drainNEON(dst, src []float32, keep, scale float32)
@@ -10134,8 +11859,8 @@ TEXT ·drainNEON(SB), NOSPLIT, $0-56
 	MOVD dst_len+8(FP), R2
 	MOVD $0, R3
 	CMP $16, R2
-	BLO done2
-step1:
+	BLO done3
+step2:
 	ADD R3<<0, R0, R19
 	FMOVQ 0(R19), F6
 	ADD R3<<0, R0, R19
@@ -10179,11 +11904,11 @@ step1:
 	ADD $64, R3, R3
 	SUB $16, R2, R2
 	CMP $16, R2
-	BHS step1
-done2:
+	BHS step2
+done3:
 	CMP $4, R2
-	BLO done4
-step3:
+	BLO done5
+step4:
 	ADD R3<<0, R0, R19
 	FMOVQ 0(R19), F6
 	WORD $0x6e20dcc6 // fmul [6 0] -> 6
@@ -10197,10 +11922,10 @@ step3:
 	ADD $16, R3, R3
 	SUB $4, R2, R2
 	CMP $4, R2
-	BHS step3
-done4:
+	BHS step4
+done5:
 	CMP $1, R2
-	BLO skip5
+	BLO skip6
 	MOVD R2, R20
 	ADD R3<<0, R0, R19
 	FMOVS.P 4(R19), F6
@@ -10236,7 +11961,9 @@ done4:
 	CMP $2, R20
 	BLS 2(PC)
 	VST1.P V2.S[2], 4(R19)
-skip5:
+	B swept1
+skip6:
+swept1:
 	RET
 
 // func sumSquaresNEON(total, x []float32)
@@ -10249,8 +11976,8 @@ TEXT ·sumSquaresNEON(SB), NOSPLIT, $0-48
 	MOVD x_len+32(FP), R1
 	MOVD $0, R2
 	CMP $16, R1
-	BLO done2
-step1:
+	BLO done3
+step2:
 	ADD R2<<0, R0, R19
 	FMOVQ 0(R19), F4
 	ADD R2<<0, R0, R19
@@ -10266,21 +11993,21 @@ step1:
 	ADD $64, R2, R2
 	SUB $16, R1, R1
 	CMP $16, R1
-	BHS step1
-done2:
+	BHS step2
+done3:
 	CMP $4, R1
-	BLO done4
-step3:
+	BLO done5
+step4:
 	ADD R2<<0, R0, R19
 	FMOVQ 0(R19), F4
 	VFMLA V4.S4, V4.S4, V0.S4
 	ADD $16, R2, R2
 	SUB $4, R1, R1
 	CMP $4, R1
-	BHS step3
-done4:
+	BHS step4
+done5:
 	CMP $1, R1
-	BLO skip5
+	BLO skip6
 	MOVD R1, R20
 	ADD R2<<0, R0, R19
 	FMOVS.P 4(R19), F4
@@ -10291,7 +12018,9 @@ done4:
 	BLS 2(PC)
 	VLD1.P 4(R19), V4.S[2]
 	VFMLA V4.S4, V4.S4, V0.S4
-skip5:
+	B swept1
+skip6:
+swept1:
 	WORD $0x4e22d400 // fadd [0 2] -> 0
 	WORD $0x4e23d421 // fadd [1 3] -> 1
 	WORD $0x4e21d400 // fadd [0 1] -> 0
@@ -10327,8 +12056,8 @@ TEXT ·adamWNEON(SB), NOSPLIT, $0-132
 	MOVD weights_len+8(FP), R4
 	MOVD $0, R5
 	CMP $4, R4
-	BLO done2
-step1:
+	BLO done3
+step2:
 	ADD R5<<0, R1, R19
 	FMOVQ 0(R19), F9
 	ADD R5<<0, R1, R19
@@ -10373,10 +12102,10 @@ step1:
 	ADD $16, R5, R5
 	SUB $4, R4, R4
 	CMP $4, R4
-	BHS step1
-done2:
+	BHS step2
+done3:
 	CMP $1, R4
-	BLO skip3
+	BLO skip4
 	MOVD R4, R20
 	ADD R5<<0, R1, R19
 	FMOVS.P 4(R19), F9
@@ -10467,5 +12196,7 @@ done2:
 	CMP $2, R20
 	BLS 2(PC)
 	VST1.P V12.S[2], 4(R19)
-skip3:
+	B swept1
+skip4:
+swept1:
 	RET

@@ -36,7 +36,7 @@ func emitMultiply(m *isa.Machine) {
 	m.Address(p.aStride5, isa.Indexed(p.aStride, p.aStride, 4))
 
 	// A tile needs registers for its sums, a row of b and an element of a.
-	widths := []int{4, 2, 1}
+	widths := []int{4, 2}
 	for (tileHeight+1)*widths[0]+1 > m.FreeVectors() {
 		widths = widths[1:]
 	}

@@ -63,7 +63,7 @@ func (m *Machine) Steps(count Reg, sizes []int, body func(size int)) {
 	}
 }
 
-// Span is a stretch of a row that a Sweep has reached: whole vectors, or one partial vector.
+// Span is a stretch of a row that a Sweep has reached: some vectors, the last of which may be partial.
 type Span struct {
 	m *Machine
 	// Offset is the distance in bytes from the start of the row.
@@ -74,10 +74,10 @@ type Span struct {
 }
 
 // Sweep covers a row of count floats with spans, and uses count up. Each width in turn is a
-// number of vectors, and the last must be 1. What is then left over is a partial vector.
+// number of vectors. What is left after the last is one span, which ends in a partial vector if need be.
 func (m *Machine) Sweep(count Reg, widths []int, body func(Span)) {
 	m.Scope(func() {
-		offset := m.Int(0)
+		offset, done := m.Int(0), m.NewLabel("swept")
 		sizes := make([]int, len(widths))
 		for i, vectors := range widths {
 			sizes[i] = vectors * m.Lanes()
@@ -86,12 +86,29 @@ func (m *Machine) Sweep(count Reg, widths []int, body func(Span)) {
 			body(Span{m: m, Offset: offset, Vectors: size / m.Lanes()})
 			m.Increase(offset, size*FloatBytes)
 		})
-		m.IfAtLeast(func() Reg { return count }, 1, func() {
-			m.setTail(count)
-			body(Span{m: m, Offset: offset, Vectors: 1, tail: true})
-		})
+		// finish takes the rest, if that is at least the given whole vectors and further lanes.
+		finish := func(whole, lanes int) {
+			m.IfAtLeast(func() Reg { return count }, whole*m.Lanes()+lanes, func() {
+				if lanes > 0 {
+					if whole > 0 {
+						m.Increase(count, -whole*m.Lanes())
+					}
+					m.setTail(count)
+				}
+				body(Span{m: m, Offset: offset, Vectors: whole + lanes, tail: lanes > 0})
+				m.Jump(done)
+			})
+		}
+		for whole := widths[len(widths)-1] - 1; whole > 0; whole-- {
+			finish(whole, 1)
+			finish(whole, 0)
+		}
+		finish(0, 1)
+		m.Place(done)
 	})
 }
+
+func (s Span) partial(vector int) bool { return s.tail && vector == s.Vectors-1 }
 
 // Vec takes enough registers for the span.
 func (s Span) Vec() Vec { return s.m.Vec(s.Vectors) }
@@ -112,20 +129,20 @@ func (s Span) Write(row Reg, v Vec) { s.Store(s.In(row), v) }
 // Load reads as many floats as the span has. Lanes past them become zero.
 func (s Span) Load(dst Vec, from Addr) {
 	for i, r := range dst {
-		s.m.load(r, from.Plus(i*s.m.Lanes()*FloatBytes), s.tail)
+		s.m.load(r, from.Plus(i*s.m.Lanes()*FloatBytes), s.partial(i))
 	}
 }
 
 // Store writes as many floats as the span has.
 func (s Span) Store(to Addr, src Vec) {
 	for i, r := range src {
-		s.m.store(to.Plus(i*s.m.Lanes()*FloatBytes), r, s.tail)
+		s.m.store(to.Plus(i*s.m.Lanes()*FloatBytes), r, s.partial(i))
 	}
 }
 
 // Trim clears the lanes past the end of the row.
 func (s Span) Trim(v Vec) {
 	if s.tail {
-		s.m.clearPastTail(v[0])
+		s.m.clearPastTail(v[len(v)-1])
 	}
 }
