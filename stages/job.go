@@ -12,6 +12,7 @@ import (
 
 	"github.com/sieveline/sieveline/artifacts"
 	"github.com/sieveline/sieveline/artifacts/table"
+	"github.com/sieveline/sieveline/train"
 )
 
 // A Job is one attempt to make a stage's artifact. Any number of processes may work on the
@@ -21,6 +22,8 @@ type Job struct {
 	// Meter receives progress, and Threads says how many threads a part may use.
 	Meter   Meter
 	Threads func() int
+	// Device is where networks run.
+	Device string
 
 	stage    Stage
 	identity Identity
@@ -57,7 +60,7 @@ func Start(ctx context.Context, store *artifacts.Store, stage Stage, generation 
 	identity := Identify(stage, contents)
 	ref := artifacts.Ref{Kind: identity.Kind, Key: identity.Key(), Generation: generation}
 	job := &Job{
-		Plan: plan, Meter: silent{}, Threads: func() int { return 1 },
+		Plan: plan, Device: train.CPU, Meter: silent{}, Threads: func() int { return 1 },
 		stage: stage, identity: identity, ref: ref, store: store, attempt: store.Attempt(ref),
 		receipts: map[string]artifacts.Receipt{},
 	}

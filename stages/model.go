@@ -1,6 +1,6 @@
 package stages
 
-import "encoding/json"
+import "github.com/sieveline/sieveline/stages/learn"
 
 // A Model describes what a trained network answers.
 //
@@ -14,8 +14,13 @@ type Model struct {
 	Classes []string `json:"classes,omitempty"`
 	// Weights holds each class's weight in the loss, or nothing if all are 1.
 	Weights []float64 `json:"weights,omitempty"`
-	// Network holds the network's kind and settings.
-	Network json.RawMessage `json:"network"`
+	// Largest is the greatest magnitude among the training labels of a model that writes
+	// sequences. It sets their length.
+	Largest uint64  `json:"largest,omitempty"`
+	Network Network `json:"network,omitzero"`
+	// Steps is the planned length of training, and KeepEvery the distance between kept checkpoints.
+	Steps     int `json:"steps,omitempty"`
+	KeepEvery int `json:"keep_every,omitempty"`
 }
 
 // WritesSequences reports whether the model spells out its answer instead of choosing a class.
@@ -23,9 +28,5 @@ func (m Model) WritesSequences() bool {
 	return len(m.Classes) == 0
 }
 
-// A Target is what a model learns: a column, or something derived from n.
-type Target struct {
-	Column string  `json:"column,omitempty" short:"scalar" doc:"A column of the input, or n itself."`
-	Mod    uint64  `json:"mod,omitempty" min:"2" doc:"n modulo this number."`
-	AtMost *uint64 `json:"at_most,omitempty" doc:"Whether n is at most this number."`
-}
+// A Target is what a model learns.
+type Target = learn.Target

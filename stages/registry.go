@@ -5,6 +5,8 @@ var kinds = []Kind{
 	sieveKind,
 	sampleKind,
 	encodeKind,
+	trainKind,
+	predictKind,
 	metricsKind,
 	factorizeKind,
 	distributionKind,

@@ -14,7 +14,8 @@ import (
 //	min:"1" max:"9"   the bounds of a number, or of each number in a list
 //	oneof:"a b"       the values that a text may take
 //	short:"scalar"    it takes the value when the file gives a scalar in place of its group
-//	short:"list"      the same for a list
+//	short:"list"      the same for a list, and short:"map" for a map, which then has no long form
+//	short:"word"      a boolean that is set when the file gives its name in place of its group
 //
 // Settings may be booleans, integers, floats, text, [Input], [Rows], arith.Range, a [Variant],
 // and lists, maps, pointers and structs of those.

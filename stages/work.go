@@ -73,6 +73,11 @@ func (w *Work) Threads() int {
 	return w.job.Threads()
 }
 
+// Device names where networks run.
+func (w *Work) Device() string {
+	return w.job.Device
+}
+
 // Return hands a small JSON value from a part to Combine.
 func (w *Work) Return(result any) {
 	w.result = result

@@ -50,7 +50,7 @@ type Job struct {
 // Stopping holds out the last training rows, stops when their loss no longer falls, and makes the
 // weights with the lowest such loss the result.
 type Stopping struct {
-	Holdout  float64 `json:"holdout" min:"0" max:"0.5" doc:"The share of the training rows, at their end, that is held out."`
+	Holdout  float64 `json:"holdout" required:"true" short:"scalar" min:"0" max:"0.5" doc:"The share of the training rows, at their end, that is held out."`
 	Every    int     `json:"every" min:"1" doc:"Steps between measurements of the held-out loss."`
 	Patience int     `json:"patience" min:"1" doc:"Training stops when the held-out loss has not improved for this many steps."`
 }

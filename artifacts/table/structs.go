@@ -34,6 +34,11 @@ func Record[T any](rows []T) arrow.Record {
 
 // Rows reads the columns that T names, from every row of a table.
 func Rows[T any](ctx context.Context, t *Table) ([]T, error) {
+	return RowsBetween[T](ctx, t, 0, t.Rows())
+}
+
+// RowsBetween is Rows for the rows from lo up to hi.
+func RowsBetween[T any](ctx context.Context, t *Table, lo, hi int64) ([]T, error) {
 	fields, paths := structFields[T]()
 	names := make([]string, len(fields))
 	for c, field := range fields {
@@ -42,8 +47,8 @@ func Rows[T any](ctx context.Context, t *Table) ([]T, error) {
 			return nil, fmt.Errorf("column %q is %s, not %s", field.Name, typeName(found[0].Type), typeName(field.Type))
 		}
 	}
-	rows, next := make([]T, t.Rows()), 0
-	for record, err := range t.Scan(ctx, 0, t.Rows(), names...) {
+	rows, next := make([]T, hi-lo), 0
+	for record, err := range t.Scan(ctx, lo, hi, names...) {
 		if err != nil {
 			return nil, err
 		}

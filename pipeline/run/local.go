@@ -41,7 +41,7 @@ func (l *Local) Execute(ctx context.Context, task Task) (*artifacts.Manifest, er
 	if err != nil {
 		return nil, err
 	}
-	job.Meter, job.Threads = task.Begin(job), l.share
+	job.Meter, job.Threads, job.Device = task.Begin(job), l.share, task.Stamp.Device
 	if err := l.runParts(ctx, job); err != nil {
 		return nil, err
 	}

@@ -86,7 +86,9 @@ func describe(value reflect.Value, tag reflect.StructTag) string {
 	case reflect.Struct:
 		forms := "map"
 		for _, setting := range stages.SettingsOf(value) {
-			if setting.Tag.Get("short") != "" {
+			if short := setting.Tag.Get("short"); short == "word" {
+				forms += ", or the word `" + setting.Name + "`"
+			} else if short != "" {
 				forms += ", or its `" + setting.Name + "` alone"
 			}
 		}

@@ -118,7 +118,9 @@ func ofValue(value reflect.Value, tag reflect.StructTag) object {
 func ofStruct(group reflect.Value) object {
 	forms := []object{ofGroup(group)}
 	for _, setting := range stages.SettingsOf(group) {
-		if setting.Tag.Get("short") != "" {
+		if short := setting.Tag.Get("short"); short == "word" {
+			forms = append(forms, object{"const": setting.Name})
+		} else if short != "" {
 			forms = append(forms, ofValue(setting.Value, setting.Tag))
 		}
 	}

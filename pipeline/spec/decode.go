@@ -81,7 +81,7 @@ func decodeMap(n *node, path string, tag reflect.StructTag, into reflect.Value) 
 // decodeStruct passes over the keys named in others, which the caller reads.
 func decodeStruct(n *node, path string, into reflect.Value, others ...string) error {
 	settings := stages.SettingsOf(into)
-	n = n.asGroup(n.at)
+	n = longForm(n, settings)
 	given := map[string]bool{}
 	for i, key := range n.keys {
 		if slices.Contains(others, key.text) {
@@ -108,8 +108,22 @@ func decodeStruct(n *node, path string, into reflect.Value, others ...string) er
 	return nil
 }
 
+// longForm returns a value as a group, with a short form under the key shorthand.
+func longForm(n *node, settings []stages.Setting) *node {
+	whole := &node{shape: group, at: n.at}
+	for _, setting := range settings {
+		switch short := setting.Tag.Get("short"); {
+		case short == "word" && n.text == setting.Name:
+			return whole.with([]string{setting.Name}, &node{text: "true", at: n.at})
+		case short == "map" && n.shape == group:
+			return whole.with([]string{shorthand}, n)
+		}
+	}
+	return n.asGroup(n.at)
+}
+
 func findSetting(settings []stages.Setting, key, value *node, path string) (stages.Setting, error) {
-	short := map[shape]string{scalar: "scalar", list: "list"}[value.shape]
+	short := map[shape]string{scalar: "scalar", list: "list", group: "map"}[value.shape]
 	var names []string
 	for _, setting := range settings {
 		if setting.Name == key.text || key.text == shorthand && setting.Tag.Get("short") == short {
@@ -118,7 +132,7 @@ func findSetting(settings []stages.Setting, key, value *node, path string) (stag
 		names = append(names, setting.Name)
 	}
 	if key.text == shorthand {
-		return stages.Setting{}, value.at.fail(path, "found %s", value).advise("write a map with keys from %v", names)
+		return stages.Setting{}, value.at.fail(path, "found %s", value).advise("write a map: docs/reference.md lists its settings")
 	}
 	return stages.Setting{}, key.at.fail(path, "there is no setting %s", key).advise("remove it").suggest(key.text, names)
 }

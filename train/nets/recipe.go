@@ -13,7 +13,7 @@ type Recipe struct {
 
 // Optimizer is an update rule with its schedule.
 type Optimizer struct {
-	Kind        string  `json:"kind" oneof:"sgd adamw" doc:"The update rule."`
+	Kind        string  `json:"kind" short:"scalar" oneof:"sgd adamw" doc:"The update rule."`
 	Rate        float64 `json:"rate" min:"0" max:"1000" doc:"The learning rate at its peak."`
 	Decay       string  `json:"decay" oneof:"plateau linear inverse-sqrt constant" doc:"How the rate falls after the warm-up."`
 	Warmup      int     `json:"warmup" min:"0" doc:"Steps over which the rate rises to its peak."`

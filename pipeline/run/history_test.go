@@ -1,0 +1,45 @@
+package run
+
+import (
+	"testing"
+	"time"
+
+	"github.com/sieveline/sieveline/artifacts"
+	"github.com/sieveline/sieveline/pipeline/plan"
+	"github.com/sieveline/sieveline/pipeline/spec"
+	"github.com/sieveline/sieveline/stages"
+)
+
+func TestANewVersionRerunsAStageAndSaysSo(t *testing.T) {
+	check := func(err error) {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	pipeline, err := spec.Read("p.yaml", []byte("stages: {labels: {kind: sieve, range: 0..10}}"), nil)
+	check(err)
+	p, err := plan.New(t.Context(), pipeline)
+	check(err)
+	store, err := artifacts.Open(t.Context(), t.TempDir())
+	check(err)
+
+	older := stages.Identify(p.Nodes[0].New(), nil)
+	older.Version = 0
+	manifest, err := store.Commit(t.Context(), artifacts.Manifest{
+		Ref: artifacts.Ref{Kind: older.Kind, Key: older.Key(), Generation: 1}, Version: older.Version, Settings: older.Settings,
+	})
+	check(err)
+	check(store.SaveRun(t.Context(), &artifacts.Run{
+		ID: artifacts.NewRunID(time.Now()), Name: p.Name, Status: artifacts.Complete, Cases: []artifacts.Case{{}},
+		Stages: []artifacts.StageRun{{Name: "labels", Kind: older.Kind, Artifact: manifest}},
+	}, nil))
+
+	runner, err := New(p, store, Options{})
+	check(err)
+	record, err := runner.Preview(t.Context())
+	check(err)
+	if stage := record.Stages[0]; stage.Status != Pending || stage.Reason != "stage version changed from 0 to 1" {
+		t.Errorf("%s: %s", stage.Status, stage.Reason)
+	}
+}

@@ -1,0 +1,107 @@
+package stages
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/sieveline/sieveline/stages/learn"
+	"github.com/sieveline/sieveline/train/nets"
+)
+
+// This file holds the checks that train and predict share: does this table fit that model?
+
+func (in *Input) needEncoded(setting string) error {
+	if in.Descriptor.Encoding == nil || in.Descriptor.Model != nil {
+		return Blame(setting, "stage %q holds no encoded integers", in.Stage).Advise("name a stage of kind encode")
+	}
+	return nil
+}
+
+func (in *Input) needModel(setting string) (*Model, error) {
+	if _, ok := in.Table("weights"); !ok || in.Descriptor.Model == nil {
+		return nil, Blame(setting, "stage %q is no model", in.Stage).Advise("name a stage of kind train")
+	}
+	return in.Descriptor.Model, nil
+}
+
+// needEncodingOf refuses features that would mean something else to the model: a shifted
+// origin would silently halve its recall.
+func (in *Input) needEncodingOf(setting string, model *Input) error {
+	have, want := in.Descriptor, model.Descriptor
+	if !slices.Equal(have.InputColumns(), want.InputColumns()) {
+		return Blame(setting, "stage %q encodes %v, and the model %q reads %v", in.Stage, have.InputColumns(), model.Stage, want.InputColumns()).
+			Advise("give both the same input integers")
+	}
+	wanted := SettingsOf(reflect.ValueOf(want.Encoding).Elem())
+	for i, s := range SettingsOf(reflect.ValueOf(have.Encoding).Elem()) {
+		if got, need := mustJSON(s.Value.Interface()), mustJSON(wanted[i].Value.Interface()); !slices.Equal(got, need) {
+			name := strings.Replace(s.Name, "kind", "encoding", 1)
+			return Blame(setting, "stage %q has %s %.60s, and the model %q was trained with %.60s", in.Stage, name, got, model.Stage, need).
+				Advise("give both encode stages the same %s", name)
+		}
+	}
+	return nil
+}
+
+// needTarget returns the column that the target's labels come from.
+func (in *Input) needTarget(setting string, target Target) (arrow.Field, error) {
+	given := 0
+	for _, is := range []bool{target.Column != "", target.Mod != 0, target.AtMost != nil} {
+		if is {
+			given++
+		}
+	}
+	if given != 1 {
+		return arrow.Field{}, Blame(setting, "a target is one of column, mod and at_most").Advise("write is_prime, {mod: 4} or {at_most: 5e12}")
+	}
+	source, err := in.Need(setting, target.Source())
+	if err == nil && !learn.CanLearn(source.Type) {
+		err = Blame(setting, "column %q holds %s", source.Name, source.Type).Advise("choose a column of booleans, integers or text")
+	}
+	return source, err
+}
+
+// codec returns the translation between this table and a model's network.
+func (in *Input) codec(setting string, model *Model) (codec *learn.Codec, err error) {
+	source, err := in.needTarget(setting, model.Target)
+	if err != nil {
+		return nil, err
+	}
+	scheme, inputs := *in.Descriptor.Encoding, in.Descriptor.InputColumns()
+	if model.WritesSequences() {
+		codec, err = learn.NewSequenceCodec(scheme, inputs, model.Target, source, model.Largest)
+	} else {
+		codec, err = learn.NewClassCodec(scheme, inputs, model.Target, source, model.Classes)
+	}
+	return codec, adviceIn(setting, err)
+}
+
+// fit checks that a network can read this table.
+func (in *Input) fit(setting string, network Network, codec *learn.Codec) (*nets.Layout, error) {
+	layout, err := nets.NewLayout(network.config, codec.Task)
+	if err != nil {
+		return nil, adviceIn(setting, err)
+	}
+	window, rows := int64(nets.Window(network.config)), in.Main().Rows
+	if window > 1 && !in.Descriptor.Consecutive {
+		return nil, Blame(setting, "the network reads windows of consecutive integers, and those of stage %q are scattered", in.Stage).
+			Advise("encode a stage of kind sieve, or use window: 1")
+	}
+	if rows != UnknownRows && rows < window {
+		return nil, Blame(setting, "stage %q has %d rows, fewer than one window of %d", in.Stage, rows, window).Advise("make it longer")
+	}
+	return layout, nil
+}
+
+// adviceIn makes a mistake of an error that reads "cause; advice".
+func adviceIn(setting string, err error) error {
+	if err == nil {
+		return nil
+	}
+	cause, advice, _ := strings.Cut(err.Error(), "; ")
+	return &Mistake{Setting: setting, Cause: cause, Hint: cmp.Or(advice, "docs/training.md says what each network takes")}
+}

@@ -1,0 +1,51 @@
+package learn
+
+import (
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/sieveline/sieveline/artifacts/table"
+)
+
+// A Target is what a model learns: a column, or something derived from n.
+type Target struct {
+	Column string  `json:"column,omitempty" short:"scalar" doc:"A column of the input, or n itself."`
+	Mod    uint64  `json:"mod,omitempty" min:"2" max:"2^63" doc:"n modulo this number."`
+	AtMost *uint64 `json:"at_most,omitempty" doc:"Whether n is at most this number."`
+}
+
+// Source names the column that the labels come from.
+func (t Target) Source() string {
+	if t.Column != "" {
+		return t.Column
+	}
+	return "n"
+}
+
+// Field describes the labels, given their source.
+func (t Target) Field(source arrow.Field) arrow.Field {
+	field := arrow.Field{Name: "label", Type: source.Type, Nullable: source.Nullable}
+	if t.Mod != 0 {
+		field.Type = arrow.PrimitiveTypes.Int64
+	} else if t.AtMost != nil {
+		field.Type = arrow.FixedWidthTypes.Boolean
+	}
+	return field
+}
+
+func (t Target) labels(source arrow.Array) arrow.Array {
+	switch {
+	case t.Mod != 0:
+		return derive(source, func(n uint64) int64 { return int64(n % t.Mod) })
+	case t.AtMost != nil:
+		return derive(source, func(n uint64) bool { return n <= *t.AtMost })
+	}
+	return source
+}
+
+func derive[T any](source arrow.Array, of func(n uint64) T) arrow.Array {
+	labels := make([]T, source.Len())
+	for i, n := range table.Values[uint64](source) {
+		labels[i] = of(n)
+	}
+	return table.Array(labels)
+}

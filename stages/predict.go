@@ -1,0 +1,158 @@
+package stages
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/sieveline/sieveline/artifacts/table"
+	"github.com/sieveline/sieveline/stages/arith"
+	"github.com/sieveline/sieveline/stages/learn"
+	"github.com/sieveline/sieveline/train"
+)
+
+var predictKind = Kind{
+	Name: "predict", Version: 1, OnDevice: true,
+	Doc: "Runs a model on some rows of an encoded table.",
+	New: func() Stage { return &Predict{Corrupt: Corrupt{Seed: 1}} },
+}
+
+// Predict writes a model's answer for each of some rows.
+type Predict struct {
+	Model   Input   `json:"model" required:"true" doc:"The train stage."`
+	Input   Input   `json:"input" required:"true" doc:"An encode stage with the model's encoding."`
+	Rows    Rows    `json:"rows,omitzero" doc:"The rows to predict. Default: all."`
+	Step    int     `json:"step,omitempty" min:"1" doc:"Use the checkpoint that keep_every kept at this step."`
+	Corrupt Corrupt `json:"corrupt" doc:"Features to replace by random values."`
+
+	rows     Rows
+	partRows int64
+	scorer   learn.Scorer
+
+	load    sync.Once
+	loadErr error
+	seen    learn.Seen
+}
+
+// Corrupt chooses features to replace by random values.
+type Corrupt struct {
+	Only   []string `json:"only,omitempty" short:"list" doc:"Replace these columns."`
+	Except []string `json:"except,omitzero" doc:"Replace all but these columns."`
+	Seed   uint64   `json:"seed" doc:"Decides the random values."`
+}
+
+// Plan implements Stage.
+func (p *Predict) Plan(context.Context) (plan Plan, err error) {
+	model, err := p.Model.needModel("model")
+	if err != nil {
+		return plan, err
+	}
+	if err := cmp.Or(p.Input.needEncoded("input"), p.checkStep(model)); err != nil {
+		return plan, err
+	}
+	if err := p.Input.needEncodingOf("input", &p.Model); err != nil {
+		return plan, err
+	}
+	if p.rows, err = p.Input.Select("rows", p.Rows); err != nil {
+		return plan, err
+	}
+	if p.scorer.Codec, err = p.Input.codec("input", model); err != nil {
+		return plan, err
+	}
+	layout, err := p.Input.fit("input", model.Network, p.scorer.Codec)
+	if err != nil {
+		return plan, err
+	}
+	plan.Descriptor = p.Input.Descriptor
+	plan.Descriptor.Model, p.scorer.Weights = model, model.Weights
+	if plan.Descriptor.Corrupted, err = p.chooseCorrupted(); err != nil {
+		return plan, err
+	}
+	if span := plan.Descriptor.Span; plan.Descriptor.Consecutive {
+		plan.Descriptor.Span = &arith.Range{First: span.First + uint64(p.rows.Lo), Last: span.First + uint64(p.rows.Hi-1)}
+	}
+	plan.Tables = []Table{{Name: "predictions", Schema: p.scorer.Codec.Schema(plan.Descriptor.InputColumns()), Rows: p.rows.Len()}}
+	p.partRows = partRows(p.rows, learn.PartRows(layout))
+	plan.Parts, plan.Size, plan.Unit = p.rows.Parts(p.partRows), p.rows.Len(), "integers"
+	return plan, nil
+}
+
+func (p *Predict) checkStep(model *Model) error {
+	switch {
+	case p.Step == 0:
+		return nil
+	case model.KeepEvery == 0:
+		return Blame("step", "stage %q keeps no checkpoints", p.Model.Stage).Advise("give it keep_every")
+	case p.Step%model.KeepEvery != 0 || model.Steps > 0 && p.Step > model.Steps:
+		return Blame("step", "stage %q keeps no checkpoint at step %d", p.Model.Stage, p.Step).
+			Advise("choose a multiple of %d within its %d steps", model.KeepEvery, model.Steps)
+	}
+	return nil
+}
+
+func (p *Predict) chooseCorrupted() (corrupted []string, err error) {
+	setting, listed, keeps := "corrupt.only", p.Corrupt.Only, p.Corrupt.Except != nil
+	if keeps && len(listed) > 0 {
+		return nil, Blame("corrupt", "both only and except are given").Advise("keep one of them")
+	} else if keeps {
+		setting, listed = "corrupt.except", p.Corrupt.Except
+	}
+	names := p.scorer.Codec.FeatureNames()
+	for _, name := range listed {
+		if !slices.Contains(names, name) {
+			return nil, Blame(setting, "the encoding has no column %q", name).Suggest(name, names)
+		}
+	}
+	p.scorer.Corruption = learn.Corruption{Seed: p.Corrupt.Seed}
+	for i, name := range names {
+		if slices.Contains(listed, name) != keeps {
+			corrupted, p.scorer.Corruption.Features = append(corrupted, name), append(p.scorer.Corruption.Features, i)
+		}
+	}
+	return corrupted, nil
+}
+
+// Run implements Stage.
+func (p *Predict) Run(ctx context.Context, part int, w *Work) error {
+	if p.load.Do(func() { p.loadErr = p.loadModel(ctx, w.Device()) }); p.loadErr != nil {
+		return p.loadErr
+	}
+	rows := learn.Run(p.rows.Part(part, p.partRows))
+	return p.scorer.Predict(ctx, rows, p.Input.Descriptor.InputColumns(), p.seen, func(columns ...arrow.Array) error {
+		w.Advance(int64(columns[0].Len()))
+		return w.Write("predictions", columns...)
+	})
+}
+
+func (p *Predict) loadModel(ctx context.Context, deviceName string) error {
+	device, err := train.OpenDevice(deviceName)
+	if err != nil {
+		return err
+	}
+	weights, err := p.readWeights(ctx)
+	if err != nil {
+		return err
+	}
+	if p.seen, err = table.Rows[learn.Interval](ctx, p.Model.OpenTable("seen")); err != nil {
+		return err
+	}
+	p.scorer.Table = p.Input.Open()
+	p.scorer.Model, err = train.NewModel(p.Model.Descriptor.Model.Network.config, p.scorer.Codec.Task, weights, device)
+	return err
+}
+
+func (p *Predict) readWeights(ctx context.Context) ([]train.Tensor, error) {
+	final := p.Model.OpenTable("weights")
+	if p.Step == 0 {
+		return readWeights(ctx, final)
+	}
+	// Checkpoints follow each other, and each has as many rows as the final weights.
+	kept, end := p.Model.OpenTable("checkpoints"), int64(p.Step/p.Model.Descriptor.Model.KeepEvery)*final.Rows()
+	if end > kept.Rows() {
+		return nil, Blame("step", "stage %q stopped early, before step %d", p.Model.Stage, p.Step).Advise("choose an earlier step")
+	}
+	return readWeightsBetween(ctx, kept, end-final.Rows(), end)
+}

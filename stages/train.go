@@ -1,0 +1,154 @@
+package stages
+
+import (
+	"context"
+
+	"github.com/sieveline/sieveline/stages/learn"
+	"github.com/sieveline/sieveline/train"
+	"github.com/sieveline/sieveline/train/nets"
+)
+
+var trainKind = Kind{
+	Name: "train", Version: 1, OnDevice: true,
+	Doc: "Trains a network. Each network has its own defaults for optimizer, resample, batch, and epochs or steps: see [training](training.md).",
+	New: func() Stage { return newTrain() },
+}
+
+// Train fits a network to some rows of an encoded table.
+type Train struct {
+	Input          Input          `json:"input" required:"true" doc:"The encode stage with the training rows."`
+	Rows           Rows           `json:"rows,omitzero" doc:"The rows to train on. Default: all. Rows without a label are left out."`
+	Target         Target         `json:"target" required:"true" doc:"What to learn."`
+	Network        Network        `json:"network" required:"true" doc:"The network."`
+	Optimizer      nets.Optimizer `json:"optimizer" doc:"The update rule and its schedule."`
+	PositiveWeight PositiveWeight `json:"positive_weight" doc:"The weight of the second of two classes. Default: 1."`
+	ClassWeights   ClassWeights   `json:"class_weights,omitzero" doc:"The weight of each class."`
+	Resample       float64        `json:"resample" min:"1e-9" max:"1" doc:"The share of the rows that each epoch draws afresh."`
+	Batch          int            `json:"batch" min:"1" max:"2^20" doc:"Integers a step, rounded to whole windows."`
+	Epochs         int            `json:"epochs,omitempty" min:"1" doc:"The length of training in epochs."`
+	Steps          int            `json:"steps,omitempty" min:"1" doc:"The length of training in steps, in place of epochs."`
+	Seed           uint64         `json:"seed" doc:"Decides the first weights and the order of the rows."`
+	Monitor        Monitor        `json:"monitor" doc:"Rows to measure for the history. They never steer training."`
+	KeepEvery      int            `json:"keep_every,omitempty" min:"1" doc:"Keep the weights after every so many steps, to predict from."`
+	EarlyStopping  train.Stopping `json:"early_stopping" doc:"Hold out some training rows, and keep the weights that do best on them."`
+	StartFrom      Input          `json:"start_from,omitzero" doc:"A train stage with the same network and encoding, whose weights to start from."`
+
+	rows     Rows
+	labelled []learn.Run
+	model    Model
+	codec    *learn.Codec
+	layout   *nets.Layout
+	job      train.Job
+}
+
+// Monitor chooses rows to measure during training.
+type Monitor struct {
+	Rows  Rows `json:"rows,omitzero" required:"true" short:"scalar" doc:"Rows of the input."`
+	Every int  `json:"every" min:"1" doc:"Steps between measurements."`
+}
+
+func newTrain() *Train {
+	t := &Train{PositiveWeight: PositiveWeight{Value: 1}, Seed: 1, Monitor: Monitor{Every: 500}, EarlyStopping: *train.DefaultStopping()}
+	t.EarlyStopping.Holdout = 0
+	return t
+}
+
+// Defaults implements Defaulter with the network's recipe.
+func (t *Train) Defaults() Stage {
+	d := newTrain()
+	d.Network.Choose(t.Network.kind)
+	recipe := d.Network.config.Recipe()
+	d.Optimizer, d.Resample, d.Batch = recipe.Optimizer, recipe.Resample, recipe.Batch
+	if t.Steps == 0 {
+		d.Epochs = recipe.Epochs
+	}
+	if t.Epochs == 0 {
+		d.Steps = recipe.Steps
+	}
+	// One rule's rate does not suit the other.
+	if kind := t.Optimizer.Kind; kind != "" && kind != d.Optimizer.Kind {
+		d.Optimizer.Kind, d.Optimizer.Rate = kind, map[string]float64{nets.SGD: 0.01, nets.AdamW: 1e-3}[kind]
+	}
+	return d
+}
+
+// Plan implements Stage.
+func (t *Train) Plan(ctx context.Context) (plan Plan, err error) {
+	if err := t.checkInput(); err != nil {
+		return plan, err
+	}
+	if err := t.describeModel(ctx); err != nil {
+		return plan, err
+	}
+	if err := t.planJob(); err != nil {
+		return plan, err
+	}
+	if err := t.checkStart(); err != nil {
+		return plan, err
+	}
+	input := t.Input.Descriptor
+	plan = Plan{Parts: 1, Size: int64(t.model.Steps), Unit: "steps"}
+	plan.Descriptor = Descriptor{Inputs: input.Inputs, Encoding: input.Encoding, Model: &t.model}
+	plan.Tables = []Table{tableOf[weightRow]("weights"), tableOf[historyRow]("history"), tableOf[learn.Interval]("seen")}
+	if t.KeepEvery > 0 {
+		plan.Tables = append(plan.Tables, tableOf[keptRow]("checkpoints"))
+	}
+	return plan, nil
+}
+
+func (t *Train) checkInput() (err error) {
+	if err := t.Input.needEncoded("input"); err != nil {
+		return err
+	}
+	if t.rows, err = t.Input.Select("rows", t.Rows); err != nil {
+		return err
+	}
+	_, err = t.Input.Select("monitor.rows", t.Monitor.Rows)
+	return err
+}
+
+func (t *Train) planJob() (err error) {
+	const mostKept = 10_000
+	if t.Epochs > 0 && t.Steps > 0 {
+		return Blame("steps", "both epochs and steps are given").Advise("remove one of them, or set it to null")
+	}
+	if t.layout, err = t.Input.fit("network", t.Network, t.codec); err != nil {
+		return err
+	}
+	t.job = train.Job{
+		Network: t.Network.config, Task: t.codec.Task, Seed: t.Seed, ClassWeights: t.model.Weights,
+		Recipe: nets.Recipe{Optimizer: t.Optimizer, Batch: t.Batch, Steps: t.Steps, Epochs: t.Epochs, Resample: t.Resample},
+	}
+	if t.EarlyStopping.Holdout > 0 {
+		t.job.Stopping = &t.EarlyStopping
+	}
+	if t.rows.Len() == UnknownRows {
+		return nil
+	}
+	if t.model.Steps, err = t.job.Check(learn.Survey{Labelled: t.labelled}.Rows()); err != nil {
+		return adviceIn("", err)
+	}
+	if t.KeepEvery > 0 && t.model.Steps/t.KeepEvery > mostKept {
+		return Blame("keep_every", "it would keep more than %d checkpoints", mostKept).Advise("keep fewer: training takes %d steps", t.model.Steps)
+	}
+	return nil
+}
+
+func (t *Train) checkStart() error {
+	if t.StartFrom.Stage == "" {
+		return nil
+	}
+	start, err := t.StartFrom.needModel("start_from")
+	if err != nil {
+		return err
+	}
+	if string(mustJSON(start.Network)) != string(mustJSON(t.Network)) {
+		return Blame("start_from", "stage %q has another network: %s", t.StartFrom.Stage, mustJSON(start.Network)).
+			Advise("give both stages the same network")
+	}
+	if t.Input.Exists() && (len(start.Classes) != len(t.model.Classes) || start.Largest > t.model.Largest) {
+		return Blame("start_from", "stage %q has a target with other values", t.StartFrom.Stage).
+			Advise("start from a model with as many classes")
+	}
+	return t.Input.needEncodingOf("start_from", &t.StartFrom)
+}

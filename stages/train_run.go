@@ -1,0 +1,121 @@
+package stages
+
+import (
+	"context"
+	"errors"
+	"os"
+	"time"
+
+	"github.com/sieveline/sieveline/artifacts/table"
+	"github.com/sieveline/sieveline/stages/learn"
+	"github.com/sieveline/sieveline/train"
+)
+
+// checkpointInterval is the most training that a kill can lose.
+func checkpointInterval() (time.Duration, error) {
+	const variable = "SIEVELINE_CHECKPOINT_INTERVAL"
+	text := os.Getenv(variable)
+	if text == "" {
+		return 2 * time.Second, nil
+	}
+	interval, err := time.ParseDuration(text)
+	if err != nil {
+		return 0, Blame("", "%s is %q", variable, text).Advise("write a duration such as 30s or 5m")
+	}
+	return interval, nil
+}
+
+// Run implements Stage.
+func (t *Train) Run(ctx context.Context, _ int, w *Work) (err error) {
+	job := t.job
+	job.Data, job.Threads = learn.NewSource(t.codec, t.Input.Open(), t.labelled), w.Threads
+	if job.Device, err = train.OpenDevice(w.Device()); err != nil {
+		return err
+	}
+	if t.StartFrom.Stage != "" {
+		if job.Initial, err = readWeights(ctx, t.StartFrom.OpenTable("weights")); err != nil {
+			return err
+		}
+	}
+	if err := resumable(ctx, &job, w); err != nil {
+		return err
+	}
+	t.observe(ctx, &job, w)
+	result, err := train.Fit(ctx, job)
+	if _, diverged := errors.AsType[*train.DivergedError](err); diverged {
+		return Blame("optimizer", "%s", err).Advise("lower the rate, add warm-up steps, or set clip")
+	} else if err != nil {
+		return err
+	}
+	seen, err := t.seen(ctx)
+	if err != nil {
+		return err
+	}
+	return errors.Join(
+		WriteRows(w, "weights", weightRows(result.Weights)),
+		WriteRows(w, "history", historyRows(result.History)),
+		WriteRows(w, "seen", seen),
+	)
+}
+
+// resumable makes the job go on from its last checkpoint, and save new ones.
+func resumable(ctx context.Context, job *train.Job, w *Work) error {
+	var checkpoint train.Checkpoint
+	open, err := w.LoadCheckpoint(&checkpoint.State)
+	if err == nil && open != nil {
+		job.Resume = &checkpoint
+		checkpoint.Tensors, err = readWeights(ctx, open("weights"))
+		w.Restore(int64(checkpoint.State.Step))
+	}
+	if err != nil {
+		return err
+	}
+	interval, err := checkpointInterval()
+	due := time.Now().Add(interval)
+	job.SaveDue = func() bool { return time.Now().After(due) }
+	job.Save = func(checkpoint *train.Checkpoint) error {
+		started := time.Now()
+		// A large model or a slow store stretches the interval, so that saving takes about 2% of the time.
+		defer func() { due = time.Now().Add(max(interval, 50*time.Since(started))) }()
+		return w.SaveCheckpoint(int64(checkpoint.State.Step), func(w *Work) error {
+			w.Return(checkpoint.State)
+			return WriteRows(w, "weights", weightRows(checkpoint.Tensors))
+		})
+	}
+	return err
+}
+
+// observe attaches what watches training without steering it.
+func (t *Train) observe(ctx context.Context, job *train.Job, w *Work) {
+	job.Progress = func(int, int, float64) { w.Advance(1) }
+	if t.KeepEvery > 0 {
+		job.KeepEvery = t.KeepEvery
+		job.Keep = func(step int, weights []train.Tensor) error {
+			return w.Section(int64(step), func(w *Work) error { return WriteRows(w, "checkpoints", keptRows(step, weights)) })
+		}
+	}
+	if t.Monitor.Rows != (Rows{}) {
+		input := t.Input.Open()
+		job.MonitorEvery = t.Monitor.Every
+		job.Monitor = func(_ int, model *train.Model) (map[string]float64, error) {
+			scorer := &learn.Scorer{Codec: t.codec, Model: model, Table: input, Weights: t.model.Weights}
+			return scorer.Measure(ctx, learn.Run(t.Monitor.Rows), learn.PartRows(t.layout), w.Threads())
+		}
+	}
+}
+
+// seen lists the training rows, with those of the model that this one started from.
+func (t *Train) seen(ctx context.Context) (seen learn.Seen, err error) {
+	if input := t.Input.Descriptor; input.Consecutive && len(input.InputColumns()) == 1 {
+		for _, run := range t.labelled {
+			seen = append(seen, learn.Interval{First: input.Span.First + uint64(run.Lo), Last: input.Span.First + uint64(run.Hi-1)})
+		}
+	} else if seen, err = learn.ReadSeen(ctx, t.Input.Open(), input.InputColumns(), t.labelled); err != nil {
+		return nil, err
+	}
+	if t.StartFrom.Stage == "" {
+		return seen, nil
+	}
+	inherited, err := table.Rows[learn.Interval](ctx, t.StartFrom.OpenTable("seen"))
+	return seen.Union(inherited), err
+}
