@@ -109,7 +109,7 @@ func count(row metricRow) string {
 	if row.Value == nil {
 		return "-"
 	}
-	return humanize.CommafWithDigits(*row.Value, 4)
+	return humanize.Commaf(*row.Value)
 }
 
 func join(metric, class string) string {

@@ -1,7 +1,6 @@
 package stages
 
 import (
-	"encoding/json"
 	"math"
 	"slices"
 	"testing"
@@ -38,7 +37,7 @@ type sequenceRow struct {
 }
 
 func modelOf(target string, classes ...string) *Model {
-	return &Model{Target: Target{Column: target}, Classes: classes, Network: json.RawMessage("{}")}
+	return &Model{Target: Target{Column: target}, Classes: classes}
 }
 
 func givenPredictions[T any](h harness, descriptor Descriptor, rows []T) Input {
