@@ -121,12 +121,3 @@ func (m Moments) Mean() Estimate { return normal(m.mean(), m.varianceOfMean()) }
 func Difference(a, b Moments) Estimate {
 	return normal(a.mean()-b.mean(), a.varianceOfMean()+b.varianceOfMean())
 }
-
-// Loss is the log-loss, in nats, of giving the true class a probability. It stops at 2^-52, as
-// scikit-learn does, so that one sure mistake does not make a mean infinite.
-func Loss(probability float64) float64 {
-	if probability > 0x1p-52 {
-		return -math.Log(probability)
-	}
-	return 52 * math.Ln2
-}

@@ -173,3 +173,16 @@ func TestCurveAgreesWithComparingEveryPair(t *testing.T) {
 		}
 	}
 }
+
+func TestLossIsTheNegativeLogarithm(t *testing.T) {
+	random := rand.New(rand.NewPCG(4, 4))
+	for range 100_000 {
+		p := math.Exp(-30 * math.Pow(random.Float64(), 4))
+		if got := Loss(p); got < 0 || math.Abs(got+math.Log(p)) > 1e-14 {
+			t.Fatalf("the loss of %v is %v", p, got)
+		}
+	}
+	if Loss(1) != 0 || Loss(0) != 52*math.Ln2 || Loss(math.NaN()) != Loss(0) {
+		t.Error("wrong at the ends")
+	}
+}

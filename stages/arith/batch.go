@@ -98,8 +98,9 @@ func (b *Batch) Factors() Factorizations {
 		return b.factors
 	}
 	appendFactors := AppendFactors
-	// Trial division settles small integers faster than a sieve can pass over the gaps.
-	if gaps := b.span.Last-b.span.First > 2*uint64(b.count); b.dense() && (!gaps || b.span.Last > trialLimit*trialLimit) {
+	if b.span.Last < tabulatedBelow && b.count >= 1<<12 { // fewer would not repay the table
+		appendFactors = smallestFactors().appendFactors
+	} else if b.dense() {
 		limit, _ := b.sieveLimit()
 		b.factorSieve.run(b.span, limit)
 		appendFactors = b.factorSieve.appendFactors

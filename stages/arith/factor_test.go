@@ -77,3 +77,15 @@ func TestTrialPrimesAreCounted(t *testing.T) {
 		t.Errorf("oddTrialPrimes should be %d", got)
 	}
 }
+
+func TestTableOfSmallIntegersAgreesWithTrialDivision(t *testing.T) {
+	var b Batch
+	for _, r := range []Range{{0, 300_000}, {tabulatedBelow - 50_000, tabulatedBelow - 1}} {
+		b.SetRange(r)
+		for i := range b.Len() {
+			if got := b.Factors().Of(i); !slices.Equal(got, AppendFactors(nil, b.at(i))) {
+				t.Fatalf("%d = %v", b.at(i), got)
+			}
+		}
+	}
+}

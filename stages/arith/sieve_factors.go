@@ -137,3 +137,35 @@ func (s *factorSieve) appendFactors(factors []uint64, n uint64) []uint64 {
 	}
 	return appendRoughFactors(factors, n/found, s.limit)
 }
+
+// tabulatedBelow ends the small integers, which are factorised by looking them up.
+const tabulatedBelow = 1 << 22
+
+// A factorTable gives each odd n, at n/2, its least prime factor, or 0 if it is 1 or a prime.
+type factorTable [tabulatedBelow / 2]uint16
+
+var smallestFactors = sync.OnceValue(func() *factorTable {
+	table, primes := new(factorTable), primesUpTo(Sqrt(tabulatedBelow))[1:]
+	const stretch = 4 * cacheBytes
+	for low := uint32(0); low < uint32(len(table)); low += stretch {
+		for _, p := range slices.Backward(primes) {
+			for at := max(p*p/2, low+(p+p/2-low%p)%p); at < low+stretch; at += p {
+				table[at] = uint16(p)
+			}
+		}
+	}
+	return table
+})
+
+func (t *factorTable) appendFactors(factors []uint64, n uint64) []uint64 {
+	for ; n&1 == 0 && n != 0; n >>= 1 {
+		factors = append(factors, 2)
+	}
+	for p := t[n/2]; p != 0; p = t[n/2] {
+		factors, n = append(factors, uint64(p)), uint64(uint32(n)/uint32(p))
+	}
+	if n > 1 {
+		factors = append(factors, n)
+	}
+	return factors
+}
