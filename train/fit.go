@@ -40,7 +40,7 @@ type trainer struct {
 	weights, best []float32
 	team          *team
 	sampler       *sampler
-	shards        *shards
+	engine        engine
 	optimiser     *optimiser
 	holdout       *table
 }
@@ -60,8 +60,8 @@ func newTrainer(job *Job) (*trainer, error) {
 		t.best = make([]float32, layout.Size)
 	}
 	t.sampler = newSampler(job.Data, job.Task, c, job.Seed, wholeBytes, poolBytes)
-	t.shards = newShards(job, layout, c, t.weights)
-	t.optimiser = newOptimiser(job, layout, t.weights, t.shards.lanes)
+	t.engine = newEngine(job, layout, c, t.weights)
+	t.optimiser = newOptimiser(job, layout, t.weights, t.engine.gradients())
 	if job.Resume != nil {
 		err = t.restore(job.Resume)
 	}
@@ -110,7 +110,7 @@ func (t *trainer) advance(ctx context.Context) error {
 		t.team.resize(min(max(t.job.Threads(), 1), maxLanes))
 	}
 	settings, step := t.job.Recipe.Optimizer, t.Step+1
-	total := t.shards.loss(t.team, b, true)
+	total := t.engine.loss(t.team, b, true)
 	loss := total.value()
 	rate := rateAt(settings, step, t.course.steps, t.Plateau)
 	if !finite(loss) || !t.optimiser.update(t.team, b, total.Count, step, rate) {

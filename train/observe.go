@@ -82,7 +82,7 @@ func (t *trainer) holdoutLoss(ctx context.Context) (float64, error) {
 		for b.starts = b.starts[:0]; len(b.starts) < c.examples && row <= last; row += c.window {
 			b.starts = append(b.starts, row)
 		}
-		total.merge(t.shards.loss(t.team, b, false))
+		total.merge(t.engine.loss(t.team, b, false))
 	}
 	if !finite(total.Sum) {
 		return 0, &DivergedError{t.Step}

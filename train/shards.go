@@ -7,11 +7,8 @@ import (
 	"github.com/sieveline/sieveline/train/nets"
 )
 
-const (
-	shardFloats = 1 << 19  // the activations of one shard should stay near the processor's own cache
-	maxLanes    = 16       // and so the most threads that a step can use
-	laneFloats  = 80 << 20 // the gradients of all lanes together
-)
+// shardFloats keeps the activations of one shard near the processor's own cache.
+const shardFloats = 1 << 19
 
 // shardSize is the most examples to run at once. It depends on the network alone.
 func shardSize(l *nets.Layout) int {
@@ -19,10 +16,8 @@ func shardSize(l *nets.Layout) int {
 	return min(max(max(shardFloats, 3*l.Size)/l.Activations, 1), 256)
 }
 
-// shards computes a batch's loss and gradient on any number of threads, always with the same rounding.
-//
-// The batch is cut into equal shards, and each runs forward and backward on one thread. A lane takes
-// a fixed set of shards in order, and adds their gradients to a vector of its own.
+// shards is the usual engine. It cuts the batch into equal shards, and runs each forward and backward on
+// one thread. A lane takes a fixed set of shards in order.
 type shards struct {
 	size     int
 	lanes    [][]float32
@@ -45,9 +40,7 @@ func newShards(j *Job, l *nets.Layout, c course, weights []float32) *shards {
 		count = max(count, 2)
 	}
 	s := &shards{size: ceilDiv(c.examples, count), programs: make([]*graph.Program, maxLanes)}
-	for range min(ceilDiv(c.examples, s.size), maxLanes, 1<<bits.Len(uint(laneFloats/l.Size/2))) {
-		s.lanes = append(s.lanes, make([]float32, l.Size))
-	}
+	s.lanes = newLanes(l, ceilDiv(c.examples, s.size))
 	s.losses = make([]mean, len(s.lanes))
 
 	b := l.NewBuilder()
@@ -59,7 +52,8 @@ func newShards(j *Job, l *nets.Layout, c course, weights []float32) *shards {
 	return s
 }
 
-// loss returns a batch's summed loss. When learning, it also adds the gradient of that sum to the lanes.
+func (s *shards) gradients() [][]float32 { return s.lanes }
+
 func (s *shards) loss(t *team, b batch, learning bool) (total mean) {
 	s.batch, s.learning = b, learning
 	t.run(len(s.lanes), s.runLane)

@@ -14,7 +14,8 @@ type team struct {
 	wake    []chan struct{} // one for each helper
 	helpers sync.WaitGroup
 
-	task func(worker, item int)
+	task  func(worker, item int)
+	items int
 	// state holds the loop's number of workers above the count of its unclaimed items, in one word so
 	// that a claim can never belong to an earlier loop.
 	state   atomic.Int64
@@ -56,7 +57,7 @@ func (t *team) run(items int, task func(worker, item int)) {
 		}
 		return
 	}
-	t.task = task
+	t.task, t.items = task, items
 	t.pending.Store(int32(items))
 	t.state.Store(int64(workers)<<32 | int64(items))
 	for _, wake := range t.wake[:workers-1] {
@@ -83,7 +84,7 @@ func (t *team) work(worker int) {
 			return
 		}
 		if t.state.CompareAndSwap(state, state-1) {
-			t.task(worker, left-1)
+			t.task(worker, t.items-left)
 			if t.pending.Add(-1) == 0 {
 				t.done <- struct{}{}
 			}

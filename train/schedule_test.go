@@ -1,0 +1,35 @@
+package train
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/sieveline/sieveline/train/nets"
+)
+
+func TestRates(t *testing.T) {
+	for decay, want := range map[string][4]float64{
+		nets.Constant:    {2, 8, 8, 8},
+		nets.Plateau:     {2, 8, 2, 2},
+		nets.Linear:      {2, 8, 8 * 49.0 / 60, 8.0 / 60},
+		nets.InverseSqrt: {2, 8, 4, 2},
+	} {
+		for i, step := range []int{1, 4, 16, 64} {
+			if got := rateAt(nets.Optimizer{Rate: 8, Warmup: 4, Decay: decay}, step, 64, plateau{Halvings: 2}); got != want[i] {
+				t.Errorf("%s: the rate of step %d is %g, want %g", decay, step, got, want[i])
+			}
+		}
+	}
+}
+
+func TestPlateauHalvesAfterAPeriodThatGainsUnderOnePercent(t *testing.T) {
+	var p plateau
+	var halvings []int
+	for _, loss := range []float64{3, 1, 1, 1, 1.5, 0.49, 0.9, 0.9, 2, 2} {
+		p.observe(loss, 2)
+		halvings = append(halvings, p.Halvings)
+	}
+	if want := []int{0, 0, 0, 0, 0, 1, 1, 1, 1, 2}; !slices.Equal(halvings, want) {
+		t.Errorf("halvings %v, want %v", halvings, want)
+	}
+}
