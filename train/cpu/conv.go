@@ -59,10 +59,10 @@ func (v *patchConv) locate() {
 	for example := range points.Rows {
 		in, out := v.In.Place(points, example), outPatch.Place(points, example)
 		for i := range v.phases {
-			v.phases[i].addExample(&v.PatchConv, in, out)
+			v.phases[i].addExample(&v.PatchConv, &in, &out)
 		}
 		if v.residualIDs != nil {
-			align(v.residualIDs, v.Residual.Place(points, example), out)
+			align(v.residualIDs, v.Residual.Place(points, example), &out)
 		}
 	}
 }

@@ -59,27 +59,46 @@ func (p *phase) start(op *ops.PatchConv, axis int, live ops.Span) (in, out int) 
 }
 
 // addExample appends one example's live cells.
-func (p *phase) addExample(op *ops.PatchConv, in, out ops.Placed) {
-	left, firstJ := p.start(op, 1, in.Cols)
-	for y, i := p.start(op, 0, in.Rows); y < in.Rows.Hi; y, i = y+op.Stride, i+1 {
-		rowsLive := i < out.Rows.Hi && i-p.taps[0]+1 >= out.Rows.Lo
-		for x, j := left, firstJ; x < in.Cols.Hi; x, j = x+op.Stride, j+1 {
-			p.sources = append(p.sources, int32(in.Row(y, x)))
-			used, base := len(p.targets), int32(out.Row(i, j))
-			p.targets = p.targets[:used+len(p.offsets)]
-			targets := p.targets[used:][:len(p.offsets)]
-			for t, offset := range p.offsets {
-				targets[t] = base + offset
-			}
-			if !rowsLive || j >= out.Cols.Hi || j-p.taps[1]+1 < out.Cols.Lo {
-				p.dropOutside(targets, out, i, j)
-			}
+func (p *phase) addExample(op *ops.PatchConv, in, out *ops.Placed) {
+	top, i := p.start(op, 0, in.Rows)
+	left, j := p.start(op, 1, in.Cols)
+	height, width := ceilDiv(in.Rows.Hi-top, op.Stride), ceilDiv(in.Cols.Hi-left, op.Stride)
+	cells, taps := len(p.sources), len(p.offsets)
+	p.sources, p.targets = p.sources[:cells+height*width], p.targets[:(cells+height*width)*taps]
+	sources, targets := p.sources[cells:], p.targets[cells*taps:]
+
+	source, target := in.Row(top, left), out.Row(i, j)
+	for cell := range sources[:min(width, len(sources))] {
+		sources[cell] = int32(source + cell*op.Stride)
+		for t, offset := range p.offsets {
+			targets[cell*taps+t] = int32(target+cell) + offset
+		}
+	}
+	repeatRow(sources, width, in.Row(top+op.Stride, left)-source)
+	repeatRow(targets, width*taps, out.Row(i+1, j)-target)
+
+	inside := func(live ops.Span, first, cells, taps int) bool {
+		return first-taps+1 >= live.Lo && first+cells <= live.Hi
+	}
+	if !inside(out.Rows, i, height, p.taps[0]) || !inside(out.Cols, j, width, p.taps[1]) {
+		for cell := range sources {
+			p.dropOutside(targets[cell*taps:][:taps], out, i+cell/width, j+cell%width)
+		}
+	}
+}
+
+// repeatRow extends the first row of ids to the others, each greater by step than the one before.
+func repeatRow(ids []int32, width, step int) {
+	if len(ids) > width {
+		below := ids[width:]
+		for k, id := range ids[:len(below)] {
+			below[k] = id + int32(step)
 		}
 	}
 }
 
 // dropOutside cuts the taps that lead over the border of the map.
-func (p *phase) dropOutside(targets []int32, out ops.Placed, i, j int) {
+func (p *phase) dropOutside(targets []int32, out *ops.Placed, i, j int) {
 	for t := range targets {
 		i, j := i-t/p.taps[1], j-t%p.taps[1]
 		if i < out.Rows.Lo || i >= out.Rows.Hi || j < out.Cols.Lo || j >= out.Cols.Hi {
@@ -89,7 +108,7 @@ func (p *phase) dropOutside(targets []int32, out ops.Placed, i, j int) {
 }
 
 // align sets the id of each live row of one patch to the row that holds the same cell in another.
-func align(ids []int32, from, to ops.Placed) {
+func align(ids []int32, from ops.Placed, to *ops.Placed) {
 	for i := from.Rows.Lo; i < from.Rows.Hi; i++ {
 		first := to.Row(i, from.Cols.Lo)
 		live := ids[from.Row(i, from.Cols.Lo):from.Row(i, from.Cols.Hi)]
