@@ -26,7 +26,8 @@ func benchmarkCases() (cases []opstest.Case) {
 	for _, s := range [][4]int{{16, 15, 4, 8}, {4, 100, 2, 16}, {4, 77, 3, 12}, {1, 401, 8, 32}} {
 		examples, tokens, heads, width := s[0], s[1], s[2], s[2]*s[3]
 		rows := examples * tokens
-		add(fmt.Sprintf("Attention_%dx%dx%d", examples, tokens, width), ops.Attention{Heads: heads, Queries: tokens, Keys: tokens}, [2]int{rows, 3 * width})
+		attention := ops.Attention{Heads: heads, Queries: tokens, Keys: tokens}
+		add(fmt.Sprintf("Attention_%dx%dx%d", examples, tokens, width), attention, [2]int{rows, 3 * width})
 		add(fmt.Sprintf("LayerNorm_%dx%d", rows, width), ops.LayerNorm{}, [2]int{rows, width}, [2]int{1, width}, [2]int{1, width})
 	}
 	add("Attention_3x401x256", ops.Attention{Heads: 8, Queries: 3, Keys: 401}, [2]int{3, 256}, [2]int{401, 512})

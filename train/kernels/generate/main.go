@@ -36,15 +36,22 @@ func main() {
 	if len(os.Args) != 2 {
 		log.Fatal("usage: generate FOLDER")
 	}
+	if err := generate(os.Args[1]); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func generate(folder string) error {
 	for _, arch := range []architecture{
 		{"amd64", "amd64", []isa.Target{isa.AVX512(), isa.AVX2()}},
 		{"arm64", "arm64", []isa.Target{isa.NEON()}},
 		{"other", "!amd64 && !arm64", nil},
 	} {
-		if err := arch.write(os.Args[1]); err != nil {
-			log.Fatal(err)
+		if err := arch.write(folder); err != nil {
+			return err
 		}
 	}
+	return nil
 }
 
 func (a architecture) write(folder string) error {

@@ -152,7 +152,15 @@ func (p panel) eachRow(matrix string, sums isa.Vec, body func(at isa.Addr, row i
 }
 
 var peak = kernel{"peak", "rounds int", func(m *isa.Machine) {
-	const chains = 12
+	const perRound = 24
+	chains := perRound
+	for chains >= m.FreeVectors() {
+		chains /= 2
+	}
 	sums, factor := m.Constant(chains, 1), m.Constant(1, 1.0/1024)
-	m.Repeat(m.Arg("rounds"), func() { m.MulAdd(sums, factor, factor, sums) })
+	m.Repeat(m.Arg("rounds"), func() {
+		for range perRound / chains {
+			m.MulAdd(sums, factor, factor, sums)
+		}
+	})
 }}

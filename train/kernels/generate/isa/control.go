@@ -75,6 +75,7 @@ type Span struct {
 
 // Sweep covers a row of count floats with spans, and uses count up. Each width in turn is a
 // number of vectors. What is left after the last is one span, which ends in a partial vector if need be.
+// There is only one tail, so sweeps do not nest.
 func (m *Machine) Sweep(count Reg, widths []int, body func(Span)) {
 	m.Scope(func() {
 		offset, done := m.Int(0), m.NewLabel("swept")

@@ -117,7 +117,8 @@ func (m *Machine) KeepWherePositive(v, gate Vec) {
 	}
 }
 
-// Fold combines the parts of v in pairs, until only the first size registers are left, and returns those.
+// Fold combines the halves of v until only the first size registers are left, and returns those.
+// The length of v must be size times a power of two.
 func (m *Machine) Fold(v Vec, size int, combine func(dst, a, b Vec)) Vec {
 	for len(v) > size {
 		half := len(v) / 2

@@ -17,7 +17,7 @@ var x86Integers = []reg.GPPhysical{
 	reg.R8, reg.R9, reg.R10, reg.R11, reg.R12, reg.R13, reg.R14,
 }
 
-// x86Scratch holds values within one operation.
+// x86Scratch holds values within one operation, except that AVX2 keeps the tail's mask in it.
 var x86Scratch = reg.R15
 
 // x86 is the part of the translation that has nothing to do with vectors.
