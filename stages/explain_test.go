@@ -205,3 +205,32 @@ func TestExplainWhichGCDsWereLearned(t *testing.T) {
 	closeTo(t, "the agreement", *e.Agreement, 1, 0)
 	closeTo(t, "the accuracy of always answering 1", *e.accuracy.Trivial, arith.SquarefreeDensity, 5e-3)
 }
+
+func TestExplainHalfTrainedModels(t *testing.T) {
+	primes := arith.FirstPrimes(100)
+	descriptor := residuesOf(modelOf("squarefree", "false", "true"), primes...)
+	explainRows(t, descriptor, randomRows(10_000, func(n uint64, mu int, _ *rand.Rand) binaryRow {
+		dividing := len(slices.DeleteFunc(slices.Clone(primes), func(p uint64) bool { return n%p != 0 }))
+		return binaryRow{n, mu != 0, dividing < 3, false, .6, .6}
+	})).says("The model counts how many of its 100 primes divide n, and answers true when that is 0, 1 or 2, but false when that is 3 or more.", primes...)
+
+	explainRows(t, descriptor, randomRows(10_000, func(n uint64, mu int, random *rand.Rand) binaryRow {
+		p := squarefreeChance(n, primes[:2])
+		return binaryRow{n, mu != 0, random.Float32() < p, false, p, p}
+	})).says(noRule + " Its scores depend most on whether n is divisible by 2 or 3.")
+
+	explainRows(t, descriptor, randomRows(10_000, func(n uint64, mu int, random *rand.Rand) binaryRow {
+		return binaryRow{n, mu != 0, (n%2 == 1) != (random.IntN(10) == 0), false, .6, .6}
+	})).says("Roughly, the model calls n squarefree when it is not divisible by 2.", 2)
+}
+
+func TestExplainRulesOfSeveralCases(t *testing.T) {
+	answering := func(answer func(n uint64) string) explained {
+		return explainRows(t, Descriptor{Model: modelOf("kind", "a", "b", "c")}, randomRows(10_000, func(n uint64, _ int, _ *rand.Rand) classRow[string] {
+			return classRow[string]{n, new("a"), answer(n), false, []float32{.5, .25, .25}}
+		}))
+	}
+	answering(func(n uint64) string { return map[uint64]string{1: "a", 2: "b", 4: "c"}[arith.GCD(n, 4)] }).
+		says("The model answers c when n is divisible by 4; b when n is divisible by 2 but not by 4; a when n is not divisible by 2.", 2)
+	answering(func(n uint64) string { return "abcabcab"[n%7:][:1] }).says("The model's answer depends only on n mod 7.", 7)
+}

@@ -36,7 +36,6 @@ const (
 type Definition struct {
 	// Name ends in a capital letter if that stands for a parameter.
 	Name string
-	Doc  string
 	Type Type
 	// DefinedFrom is the least n that has a value. Below it the label is null.
 	DefinedFrom uint64
@@ -53,28 +52,28 @@ type parameter struct {
 	negative bool
 }
 
-// Definitions is the registry of label columns.
+// Definitions is the registry of label columns. docs/labels.md says what each means.
 var Definitions = []Definition{
-	{Name: "is_prime", Doc: "whether n is prime", Type: Bool, needs: needsBitmap, fill: fillIsPrime},
-	{Name: "moebius", Doc: "the Möbius function μ(n)", Type: Int8, DefinedFrom: 1, fill: fillMoebius},
-	{Name: "squarefree", Doc: "whether no square above 1 divides n", Type: Bool, DefinedFrom: 1, fill: fillSquarefree},
-	{Name: "liouville", Doc: "the Liouville function λ(n)", Type: Int8, DefinedFrom: 1, needs: needsCounts, fill: fillLiouville},
-	{Name: "big_omega", Doc: "Ω(n), the number of prime factors with repeats", Type: Uint8, DefinedFrom: 1, needs: needsCounts, fill: fillBigOmega},
-	{Name: "omega", Doc: "ω(n), the number of distinct prime factors", Type: Uint8, DefinedFrom: 1, needs: needsCounts, fill: fillOmega},
-	{Name: "smallest_factor", Doc: "the least prime factor", Type: Uint64, DefinedFrom: 2, fill: fillSmallestFactor},
-	{Name: "largest_factor", Doc: "the greatest prime factor", Type: Uint64, DefinedFrom: 2, needs: needsFactors, fill: fillLargestFactor},
-	{Name: "totient", Doc: "Euler's function φ(n)", Type: Uint64, DefinedFrom: 1, needs: needsFactors, fill: fillTotient},
-	{Name: "divisor_count", Doc: "the number of divisors", Type: Uint32, DefinedFrom: 1, needs: needsFactors, fill: fillDivisorCount},
-	{Name: "divisor_sum", Doc: "the sum of the divisors σ(n)", Type: Uint64, DefinedFrom: 1, needs: needsFactors, fill: fillDivisorSum},
-	{Name: "smooth_B", Doc: "whether no prime factor is above B", Type: Bool, DefinedFrom: 1, check: atLeastTwo, fill: fillSmooth},
-	{Name: "twin_prime", Doc: "whether n is prime, and n − 2 or n + 2 too", Type: Bool, needs: needsBitmap, fill: fillTwinPrime},
-	{Name: "prime_gap", Doc: "the distance to the first prime above n", Type: Uint32, fill: fillPrimeGap},
-	{Name: "kronecker_D", Doc: "the Kronecker symbol (D/n)", Type: Int8, check: isDiscriminant, fill: fillKronecker},
-	{Name: "gcd", Doc: "the greatest common divisor", Type: Uint64, OnTuples: true, fill: fillGCD},
-	{Name: "coprime", Doc: "whether the greatest common divisor is 1", Type: Bool, OnTuples: true, fill: fillCoprime},
-	{Name: "sum_mod_M", Doc: "the sum modulo M", Type: Uint64, OnTuples: true, check: atLeastTwo, fill: fillSumMod},
-	{Name: "product_mod_M", Doc: "the product modulo M", Type: Uint64, OnTuples: true, check: atLeastTwo, fill: fillProductMod},
-	{Name: "increasing", Doc: "whether n < n2 < n3 and so on", Type: Bool, OnTuples: true, fill: fillIncreasing},
+	{Name: "is_prime", Type: Bool, needs: needsBitmap, fill: fillIsPrime},
+	{Name: "moebius", Type: Int8, DefinedFrom: 1, fill: fillMoebius},
+	{Name: "squarefree", Type: Bool, DefinedFrom: 1, fill: fillSquarefree},
+	{Name: "liouville", Type: Int8, DefinedFrom: 1, needs: needsCounts, fill: fillLiouville},
+	{Name: "big_omega", Type: Uint8, DefinedFrom: 1, needs: needsCounts, fill: fillBigOmega},
+	{Name: "omega", Type: Uint8, DefinedFrom: 1, needs: needsCounts, fill: fillOmega},
+	{Name: "smallest_factor", Type: Uint64, DefinedFrom: 2, fill: fillSmallestFactor},
+	{Name: "largest_factor", Type: Uint64, DefinedFrom: 2, needs: needsFactors, fill: fillLargestFactor},
+	{Name: "totient", Type: Uint64, DefinedFrom: 1, needs: needsFactors, fill: fillTotient},
+	{Name: "divisor_count", Type: Uint32, DefinedFrom: 1, needs: needsFactors, fill: fillDivisorCount},
+	{Name: "divisor_sum", Type: Uint64, DefinedFrom: 1, needs: needsFactors, fill: fillDivisorSum},
+	{Name: "smooth_B", Type: Bool, DefinedFrom: 1, check: atLeastTwo, fill: fillSmooth},
+	{Name: "twin_prime", Type: Bool, needs: needsBitmap, fill: fillTwinPrime},
+	{Name: "prime_gap", Type: Uint32, fill: fillPrimeGap},
+	{Name: "kronecker_D", Type: Int8, check: isDiscriminant, fill: fillKronecker},
+	{Name: "gcd", Type: Uint64, OnTuples: true, fill: fillGCD},
+	{Name: "coprime", Type: Bool, OnTuples: true, fill: fillCoprime},
+	{Name: "sum_mod_M", Type: Uint64, OnTuples: true, check: atLeastTwo, fill: fillSumMod},
+	{Name: "product_mod_M", Type: Uint64, OnTuples: true, check: atLeastTwo, fill: fillProductMod},
+	{Name: "increasing", Type: Bool, OnTuples: true, fill: fillIncreasing},
 }
 
 func atLeastTwo(p parameter) error {

@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/big"
 	"math/rand/v2"
+	"os"
 	"os/exec"
 	"slices"
 	"strconv"
@@ -209,6 +210,15 @@ func TestBadLabelNames(t *testing.T) {
 	} {
 		if _, err := ParseLabel(name); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", name, err, want)
+		}
+	}
+}
+
+func TestEveryLabelIsDocumented(t *testing.T) {
+	page, err := os.ReadFile("../../docs/labels.md")
+	for _, d := range Definitions {
+		if !strings.Contains(string(page), "| `"+d.Name+"` |") {
+			t.Errorf("%s is missing from the page (%v)", d.Name, err)
 		}
 	}
 }

@@ -70,6 +70,15 @@ func (g *grouping) census(rows []int32) census {
 	return c
 }
 
+// censuses takes a census of the rows in each of so many cases.
+func (g *grouping) censuses(rows []int32, cases int, caseOf func(row int32) int) []census {
+	censuses := slices.Collect(slices.Chunk(slices.Repeat(g.newCensus(), cases), len(g.names)+1))
+	for _, row := range rows {
+		censuses[caseOf(row)][g.ofRow[row]]++
+	}
+	return censuses
+}
+
 func (c census) total() (rows int) {
 	for _, count := range c {
 		rows += count

@@ -91,6 +91,6 @@ func (s *Sample) Explain() Explanation {
 	index := newIndex(s.subjects, s.Moduli)
 	found := s.findRule(index)
 	e := Explanation{Effects: s.effects(index, found), Baselines: s.baselines(found), Labels: s.labelRows()}
-	e.Rule, e.Cases = s.ruleRows(found)
+	e.Rule, e.Cases = s.ruleRows(found, e.Effects)
 	return e
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/sieveline/sieveline/stages/arith"
 )
@@ -80,6 +81,49 @@ func (s *Sample) learnedGCDRule(answers *grouping) *rule {
 	return r
 }
 
+// countRule answers by how many of the shown primes divide the subject, whichever they are. A model
+// that shares one table of residues between its moduli tends to learn that first.
+func (s *Sample) countRule(x *index, groups *grouping) *rule {
+	const most = 4 // stands for that many or more
+	primes, _ := arith.PrimePowers(s.Moduli)
+	shown := make([]int, len(x.tests))
+	for i, test := range x.tests {
+		if _, ok := slices.BinarySearch(primes, test.power); ok {
+			shown[i] = 1
+		}
+	}
+	r := &rule{groups: groups, divisors: primes, caseOf: func(row int32) (count int) {
+		for _, test := range x.of(row) {
+			count += shown[test]
+		}
+		return min(count, most)
+	}}
+	var counts [][]uint64 // runs with the same answer
+	for count, c := range groups.censuses(s.search, most+1, r.caseOf) {
+		group := c.commonest()
+		if count == 0 || c.total() > 0 && group != r.cases[count-1].group {
+			counts = append(counts, nil)
+		} else {
+			group = r.cases[count-1].group
+		}
+		counts[len(counts)-1] = append(counts[len(counts)-1], uint64(count))
+		r.cases = append(r.cases, ruleCase{fmt.Sprintf("%d of the primes divide %s", count, s.subject()), group})
+	}
+	r.cases[most].condition = "at least " + r.cases[most].condition
+	r.sentence = func(bool) string {
+		clauses := make([]string, len(counts))
+		for i, run := range counts {
+			when := either(spell(run))
+			if i == len(counts)-1 {
+				when = fmt.Sprint(run[0], " or more")
+			}
+			clauses[i] = fmt.Sprintf("%s when that is %s", either(groups.names[r.cases[run[0]].group]), when)
+		}
+		return fmt.Sprintf("the model counts how many of its %d primes divide %s, and answers %s", len(primes), s.subject(), strings.Join(clauses, ", but "))
+	}
+	return r
+}
+
 // residueRule answers by n modulo one small number, the least that does about as well as any.
 // It covers models that use more of a residue than whether it is 0.
 func (s *Sample) residueRule(answers *grouping) *rule {
@@ -114,12 +158,7 @@ func (s *Sample) residueRule(answers *grouping) *rule {
 }
 
 func (s *Sample) byResidue(answers *grouping, rows []int32, modulus uint64) []census {
-	all := slices.Repeat(answers.newCensus(), int(modulus))
-	censuses := slices.Collect(slices.Chunk(all, len(answers.names)+1))
-	for _, row := range rows {
-		censuses[s.subjects[row]%modulus][answers.ofRow[row]]++
-	}
-	return censuses
+	return answers.censuses(rows, int(modulus), func(row int32) int { return int(s.subjects[row] % modulus) })
 }
 
 func (r *rule) primes() []uint64 {

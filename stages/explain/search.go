@@ -27,6 +27,8 @@ type rule struct {
 	divisors []uint64
 	// sentence says what the model does, without a capital or a full stop.
 	sentence func(exact bool) string
+	// simplified, if set, finds a plainer rule that fits about as well.
+	simplified func() *rule
 }
 
 type ruleCase struct {
@@ -75,6 +77,9 @@ func (s *Sample) findRule(x *index) *finding {
 			break
 		}
 	}
+	if best.simplified != nil && bestFit >= looseFit {
+		best = best.simplified()
+	}
 	errors := best.errors(s.heldOut)
 	if fit := best.fit(errors, s.heldOut); fit >= looseFit {
 		return &finding{best, errors, fit >= closeFit}
@@ -95,9 +100,11 @@ func (s *Sample) candidates(x *index, answers *grouping) iter.Seq[*rule] {
 		}
 		rows := slices.Clone(s.search)
 		for groups := answers; ; {
-			g := grower{index: x, groups: groups, barred: map[uint64]bool{}}
+			g := grower{index: x, groups: groups}
 			full := g.grow(rows)
-			if !yield(s.plainest(x, groups, g.fewestPrimes(full.pruned(), rows))) {
+			tree := s.treeRule(x, groups, full.pruned())
+			tree.simplified = func() *rule { return s.plainest(x, g.groups, g.fewestPrimes(full.pruned(), rows)) }
+			if !yield(tree) || s.Residues && !yield(s.countRule(x, groups)) {
 				return
 			}
 			if groups == answers && len(s.Inputs) == 1 && !yield(s.residueRule(answers)) {

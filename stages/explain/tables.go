@@ -27,8 +27,8 @@ type Case struct {
 	Agreement *float64 `parquet:"agreement"`
 }
 
-func (s *Sample) ruleRows(found *finding) (Rule, []Case) {
-	row := Rule{Description: s.describe(found), Rows: int64(len(s.heldOut))}
+func (s *Sample) ruleRows(found *finding, effects []Effect) (Rule, []Case) {
+	row := Rule{Description: s.describe(found, effects), Rows: int64(len(s.heldOut))}
 	if found == nil {
 		return row, nil
 	}

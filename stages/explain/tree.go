@@ -1,6 +1,8 @@
 package explain
 
 import (
+	"cmp"
+	"maps"
 	"math"
 	"slices"
 )
@@ -17,9 +19,9 @@ type node struct {
 type grower struct {
 	*index
 	groups *grouping
-	// barred holds the primes that the tree may not use.
-	barred map[uint64]bool
-	passes census // scratch: the census of the rows that pass each test
+	// only holds the primes that the tree may use, or is nil for any.
+	only    []uint64
+	passing census // scratch: the census of the rows that pass each test
 }
 
 // grow splits the rows, which it reorders, on the most informative test for as long as one is significant.
@@ -30,7 +32,7 @@ func (g *grower) grow(rows []int32) *node {
 	}
 	passed := 0
 	for i, row := range rows {
-		if g.index.passes(row, n.test) {
+		if g.passes(row, n.test) {
 			rows[i], rows[passed] = rows[passed], row
 			passed++
 		}
@@ -41,17 +43,17 @@ func (g *grower) grow(rows []int32) *node {
 
 func (g *grower) chooseTest(n *node, rows []int32) bool {
 	width := len(n.census)
-	g.passes = append(g.passes[:0], make(census, len(g.tests)*width)...)
+	g.passing = append(g.passing[:0], make(census, len(g.tests)*width)...)
 	for _, row := range rows {
 		group := int(g.groups.ofRow[row])
 		for _, test := range g.of(row) {
-			g.passes[int(test)*width+group]++
+			g.passing[int(test)*width+group]++
 		}
 	}
 	before, no := entropy(n.census), g.groups.newCensus()
 	for i, test := range g.tests {
-		yes := g.passes[i*width:][:width]
-		if g.barred[test.prime] || yes.total() == 0 {
+		yes := g.passing[i*width:][:width]
+		if yes.total() == 0 || g.only != nil && !slices.Contains(g.only, test.prime) {
 			continue
 		}
 		for group := range no {
@@ -138,22 +140,23 @@ func (n *node) addGains(tests []test, gains map[uint64]float64) map[uint64]float
 // tolerated is the most errors that a simpler rule may make in place of one with so many.
 func tolerated(errors int) int { return errors + errors/10 }
 
-// fewestPrimes drops a tree's least useful prime and grows it again, for as long as that costs little.
+// fewestPrimes grows a tree again from its most useful primes alone, and finds by bisection how
+// few of them cost little.
 func (g *grower) fewestPrimes(tree *node, rows []int32) *node {
-	for budget := tolerated(tree.errors()); tree.yes != nil; {
-		gains, least := tree.addGains(g.tests, map[uint64]float64{}), uint64(0)
-		for _, test := range g.tests {
-			gain, used := gains[test.prime]
-			if g.barred[test.prime] = !used; used && (least == 0 || gain <= gains[least]) {
-				least = test.prime
-			}
+	gains, budget := tree.addGains(g.tests, map[uint64]float64{}), tolerated(tree.errors())
+	primes := slices.Sorted(maps.Keys(gains))
+	slices.SortStableFunc(primes, func(a, b uint64) int { return cmp.Compare(gains[b], gains[a]) })
+	for tooFew, enough := 0, len(primes); tooFew+1 < enough; {
+		count := (tooFew + enough) / 2
+		if enough == len(primes) {
+			count = enough - 1 // often every prime is needed, and one trial shows that
 		}
-		g.barred[least] = true
-		simpler := g.grow(rows).pruned()
-		if simpler.errors() > budget {
-			break
+		g.only = primes[:count]
+		if simpler := g.grow(rows).pruned(); simpler.errors() <= budget {
+			tree, enough = simpler, count
+		} else {
+			tooFew = count
 		}
-		tree = simpler
 	}
 	return tree
 }

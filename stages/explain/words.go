@@ -1,7 +1,9 @@
 package explain
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -90,12 +92,12 @@ func (s *Sample) casesSentence(r *rule) string {
 }
 
 // describe says what the model has learned.
-func (s *Sample) describe(found *finding) string {
+func (s *Sample) describe(found *finding, effects []Effect) string {
 	if min(len(s.search), len(s.heldOut)) < leastRows {
 		return fmt.Sprintf("There are too few rows (%d) to look for a rule.", len(s.subjects))
 	}
 	if found == nil {
-		return "No rule of divisibility by small primes fits the model's answers." + s.learnedGCDs()
+		return "No rule of divisibility by small primes fits the model's answers." + s.strongestEffects(effects) + s.learnedGCDs()
 	}
 	sentence := found.sentence(found.errors <= len(s.heldOut)/200)
 	if !found.close {
@@ -111,6 +113,27 @@ func (s *Sample) describe(found *finding) string {
 		sentence += "; no such rule fits its choice " + strings.Join(undecided, ", or ")
 	}
 	return strings.ToUpper(sentence[:1]) + sentence[1:] + "." + s.learnedGCDs()
+}
+
+// strongestEffects names the few primes that move a score most, among those that move one by five
+// points and by four standard errors.
+func (s *Sample) strongestEffects(effects []Effect) string {
+	const most = 4
+	effects = slices.DeleteFunc(slices.Clone(effects), func(e Effect) bool {
+		return e.Low == nil || math.Abs(*e.Effect) < max(0.05, *e.High-*e.Low)
+	})
+	variance := func(e Effect) float64 { return *e.Effect * *e.Effect * float64(e.Rows) }
+	slices.SortStableFunc(effects, func(a, b Effect) int { return cmp.Compare(variance(b), variance(a)) })
+	var primes []uint64
+	for _, e := range effects {
+		if len(primes) < most && !slices.Contains(primes, e.Prime) {
+			primes = append(primes, e.Prime)
+		}
+	}
+	if primes == nil {
+		return ""
+	}
+	return fmt.Sprintf(" Its scores depend most on whether %s is divisible by %s.", s.subject(), either(spell(primes)))
 }
 
 func (s *Sample) learnedGCDs() string {
