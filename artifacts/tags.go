@@ -12,7 +12,8 @@ import (
 
 func tagKey(name, tag string) string { return path.Join(tagsFolder, name, tag) }
 
-func checkTag(tag string) error {
+// CheckTag refuses a name that could be mistaken for a path, an ID or the latest run.
+func CheckTag(tag string) error {
 	if ok, _ := regexp.MatchString(`^\pL[\pL\pN._-]{0,99}$`, tag); !ok || tag == latestFolder {
 		return fmt.Errorf("%q cannot be a tag: start with a letter, go on with letters, digits, '.', '_' and '-', and avoid %q", tag, latestFolder)
 	}
@@ -24,7 +25,7 @@ var ErrTagTaken = errors.New("the tag is taken")
 
 // Tag names a run, and so protects it from gc. It moves an existing tag only if told to.
 func (s *Store) Tag(ctx context.Context, name, tag, id string, move bool) error {
-	if err := checkTag(tag); err != nil {
+	if err := CheckTag(tag); err != nil {
 		return err
 	}
 	return s.pinned(ctx, []string{runHold(id)}, func() error {
@@ -76,7 +77,7 @@ func (s *Store) Tags(ctx context.Context, name string) (map[string]string, error
 
 // tagged returns "" if there is no such tag.
 func (s *Store) tagged(ctx context.Context, name, tag string) (string, error) {
-	if checkTag(tag) != nil {
+	if CheckTag(tag) != nil {
 		return "", nil
 	}
 	data, err := s.bucket.Read(ctx, tagKey(name, tag))

@@ -18,6 +18,16 @@ type Verification struct {
 	Problems []Problem `json:"problems"`
 }
 
+// Damaged counts the problems that were not repaired.
+func (v *Verification) Damaged() (count int) {
+	for _, problem := range v.Problems {
+		if !problem.Repaired {
+			count++
+		}
+	}
+	return count
+}
+
 // Problem is one damaged or missing file.
 type Problem struct {
 	Path     string   `json:"path"`

@@ -15,7 +15,7 @@ func (s *Store) Remote() *bucket.S3 {
 }
 
 // Views returns DuckDB statements that define <stage>.<table> over the given runs. With history,
-// the views have the columns run_id and started_at too.
+// the views have the columns run_id, started_at and run_status too.
 func (s *Store) Views(runs []*Run, history bool) string {
 	var sources []views.Source
 	for _, run := range runs {
@@ -29,7 +29,7 @@ func (s *Store) Views(runs []*Run, history bool) string {
 					source.Files = append(source.Files, s.Path(file.Path))
 				}
 				if history {
-					source.Constants = []views.Constant{{Name: "run_id", Value: run.ID}, {Name: "started_at", Value: run.StartedAt}}
+					source.Constants = []views.Constant{{Name: "run_id", Value: run.ID}, {Name: "started_at", Value: run.StartedAt}, {Name: "run_status", Value: run.Status}}
 				}
 				source.Constants = append(source.Constants, run.caseConstants(stage.Case)...)
 				sources = append(sources, source)

@@ -78,12 +78,12 @@ func stepKey(name string, params map[string]json.RawMessage) string {
 }
 
 func sameJSON(a, b json.RawMessage) bool {
-	return maps.Equal(flatten("", a), flatten("", b))
+	return maps.Equal(Flatten("", a), Flatten("", b))
 }
 
 // settingChanges describes each setting that differs, apart from the names of inputs.
 func settingChanges(before, now json.RawMessage, stage stages.Stage) []string {
-	old, current := flatten("", before), flatten("", now)
+	old, current := Flatten("", before), Flatten("", now)
 	all := maps.Clone(old)
 	maps.Copy(all, current)
 	for _, input := range stages.InputsOf(stage) {
@@ -108,8 +108,8 @@ func settingChanges(before, now json.RawMessage, stage stages.Stage) []string {
 	return changes
 }
 
-// flatten maps the path of each value in a JSON object to its text.
-func flatten(path string, value json.RawMessage) map[string]string {
+// Flatten maps the path of each value in a JSON object to its text.
+func Flatten(path string, value json.RawMessage) map[string]string {
 	var fields map[string]json.RawMessage
 	if json.Unmarshal(value, &fields) != nil || fields == nil {
 		var compact bytes.Buffer
@@ -118,7 +118,7 @@ func flatten(path string, value json.RawMessage) map[string]string {
 	}
 	flat := map[string]string{}
 	for name, field := range fields {
-		maps.Copy(flat, flatten(path+"."+name, field))
+		maps.Copy(flat, Flatten(path+"."+name, field))
 	}
 	return flat
 }

@@ -1,0 +1,115 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/sieveline/sieveline/artifacts"
+	"github.com/sieveline/sieveline/pipeline/inspect"
+	"github.com/sieveline/sieveline/stages"
+)
+
+type gcFlags struct {
+	storeFlags
+	policy artifacts.Policy
+	all    bool
+}
+
+func newGCCommand() *cobra.Command {
+	f := gcFlags{policy: artifacts.Policy{Grace: time.Hour}}
+	command := &cobra.Command{
+		Use:   "gc",
+		Short: "Remove abandoned attempts, old runs, and the tables that no run needs",
+		Long: "Remove abandoned attempts and the tables that no run needs. With --keep or --older-than, remove this\n" +
+			"pipeline's runs that lie outside every limit given. Tagged runs, the latest and running ones always stay.",
+		Example: "  pipeline gc\n  pipeline gc --keep 10 -n\n  pipeline gc --older-than 30d --all-pipelines",
+		Args:    cobra.NoArgs,
+		RunE:    func(command *cobra.Command, _ []string) error { return f.collect(command) },
+	}
+	f.addTo(command)
+	flags := command.Flags()
+	flags.IntVar(&f.policy.Keep, "keep", 0, "keep this `many` of the newest runs")
+	flags.Var((*age)(&f.policy.OlderThan), "older-than", "keep the runs younger than this, such as 12h or 30d")
+	flags.Var((*age)(&f.policy.Grace), "grace", "keep unrecorded work younger than this, so that it can be resumed")
+	flags.BoolVar(&f.all, "all-pipelines", false, "apply the limits to every pipeline in the store")
+	flags.BoolVarP(&f.policy.DryRun, "dry-run", "n", false, "say what would be removed")
+	command.MarkFlagsMutuallyExclusive("all-pipelines", "name")
+	return command
+}
+
+func (f *gcFlags) collect(command *cobra.Command) error {
+	keeps, ages := command.Flags().Changed("keep"), command.Flags().Changed("older-than")
+	if keeps && f.policy.Keep < 1 {
+		return stages.Blame("--keep", "%d is too few", f.policy.Keep).Advise("give 1 or more: the latest run always stays")
+	}
+	// To a policy, an age of zero is no limit.
+	if ages {
+		f.policy.OlderThan = max(f.policy.OlderThan, time.Nanosecond)
+	}
+	open := f.openStore
+	if (keeps || ages) && !f.all {
+		open = f.open
+	}
+	store, err := open(command.Context())
+	if err != nil {
+		return err
+	}
+	if !f.all {
+		f.policy.Pipeline = f.name
+	}
+	garbage, err := store.Collect(command.Context(), f.policy)
+	if err != nil {
+		return err
+	}
+	return f.print(command, garbage, func(w io.Writer) { f.printGarbage(w, garbage) })
+}
+
+func (f *gcFlags) printGarbage(w io.Writer, garbage *artifacts.Garbage) {
+	for i, names := range [][]string{garbage.Runs, garbage.Artifacts, garbage.Unfinished} {
+		for _, name := range names {
+			fmt.Fprintf(w, "%-10s  %s\n", []string{"run", "artifact", "unfinished"}[i], name)
+		}
+	}
+	verb := "Removed"
+	if f.policy.DryRun {
+		verb = "Would remove"
+	}
+	fmt.Fprintf(w, "%s %s, %s and %s: %s, %s.\n", verb, inspect.Count(len(garbage.Runs), "run"), inspect.Count(len(garbage.Artifacts), "artifact"),
+		inspect.Count(len(garbage.Unfinished), "unfinished attempt"), inspect.Count(garbage.Files, "file"), humanize.IBytes(uint64(garbage.Bytes)))
+	if garbage.Recent > 0 {
+		fmt.Fprintf(w, "Kept %s that a run could still resume: --grace 0 removes that too.\n", inspect.Count(garbage.Recent, "recent attempt"))
+	}
+}
+
+// age is a flag that holds a duration, which may be in days.
+type age time.Duration
+
+func (a *age) Type() string { return "age" }
+
+func (a *age) String() string {
+	if *a == 0 {
+		return ""
+	}
+	return strings.Replace(time.Duration(*a).String(), "h0m0s", "h", 1)
+}
+
+func (a *age) Set(text string) error {
+	if number, ok := strings.CutSuffix(text, "d"); ok {
+		if days, err := strconv.ParseFloat(number, 64); err == nil {
+			text = fmt.Sprintf("%fh", 24*days)
+		}
+	}
+	duration, err := time.ParseDuration(text)
+	if err != nil || duration < 0 {
+		return errors.New("give an age such as 90m, 12h or 30d")
+	}
+	*a = age(duration)
+	return nil
+}

@@ -1,0 +1,92 @@
+package inspect
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+	"unicode"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/sieveline/sieveline/artifacts/table"
+)
+
+// A Row maps the names of columns to values that strict JSON can hold.
+type Row map[string]any
+
+func rowOf(record arrow.Record, i int) Row {
+	row := Row{}
+	for c, column := range record.Columns() {
+		row[record.ColumnName(c)] = strict(table.Cell(column, i))
+	}
+	return row
+}
+
+// strict turns NaN and the infinities into nulls.
+func strict(value any) any {
+	switch v := value.(type) {
+	case []any:
+		for i := range v {
+			v[i] = strict(v[i])
+		}
+	case float32:
+		if strict(float64(v)) == nil {
+			return nil
+		}
+	case float64:
+		if math.IsNaN(v) || math.IsInf(v, 0) {
+			return nil
+		}
+	}
+	return value
+}
+
+// cellText shows a value on one line, and only the start of a long list.
+func cellText(value any) string {
+	const longestList = 8
+	switch v := value.(type) {
+	case nil:
+		return "null"
+	case string:
+		return printable(v)
+	case float32, float64:
+		return fmt.Sprintf("%.6g", v)
+	case []any:
+		var elements []string
+		for _, element := range v[:min(len(v), longestList)] {
+			elements = append(elements, cellText(element))
+		}
+		if len(v) > longestList {
+			elements = append(elements, fmt.Sprintf("… %d in all", len(v)))
+		}
+		return "[" + strings.Join(elements, ", ") + "]"
+	}
+	return fmt.Sprint(value)
+}
+
+// printable quotes text that would otherwise steer the terminal or break a table.
+func printable(text string) string {
+	if strings.ContainsFunc(text, unicode.IsControl) {
+		return strconv.Quote(text)
+	}
+	return text
+}
+
+// printGrid aligns lines of cells.
+func printGrid(w io.Writer, indent string, lines [][]string) {
+	var aligned strings.Builder
+	grid := tabwriter.NewWriter(&aligned, 0, 0, 2, ' ', 0)
+	for _, cells := range lines {
+		for i := range cells {
+			cells[i] = printable(cells[i])
+		}
+		fmt.Fprintln(grid, strings.Join(cells, "\t"))
+	}
+	grid.Flush()
+	for line := range strings.Lines(aligned.String()) {
+		fmt.Fprintln(w, indent+strings.TrimRight(line, " \n"))
+	}
+}

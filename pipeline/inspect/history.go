@@ -1,0 +1,128 @@
+package inspect
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sieveline/sieveline/artifacts"
+)
+
+// History is the newest runs of a pipeline.
+type History struct {
+	Name    string       `json:"name"`
+	Runs    []RunSummary `json:"runs"`
+	Older   int          `json:"older"`             // how many runs the limit left out
+	Damaged []string     `json:"damaged,omitempty"` // runs whose records cannot be read
+}
+
+// A RunSummary is one line of a History.
+type RunSummary struct {
+	ID        string                     `json:"id"`
+	Status    string                     `json:"status"`
+	StartedAt time.Time                  `json:"started_at"`
+	Seconds   float64                    `json:"seconds"`
+	Latest    bool                       `json:"latest"`
+	Tags      []string                   `json:"tags"`
+	Cases     int                        `json:"cases"`
+	Params    map[string]json.RawMessage `json:"params"` // those that all the cases share
+	Stages    map[string]int             `json:"stages"` // how many have each status
+}
+
+// ReadHistory summarises a pipeline's newest runs, or all of them for a limit of 0.
+func ReadHistory(ctx context.Context, store *artifacts.Store, name string, limit int) (*History, error) {
+	ids, err := store.RunIDs(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	latest, err := store.LatestID(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	tags, err := store.Tags(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	tagsOf := map[string][]string{}
+	for _, tag := range slices.Sorted(maps.Keys(tags)) {
+		tagsOf[tags[tag]] = append(tagsOf[tags[tag]], tag)
+	}
+	history := &History{Name: name, Runs: []RunSummary{}}
+	if limit > 0 && len(ids) > limit {
+		ids, history.Older = ids[:limit], len(ids)-limit
+	}
+	history.Damaged, err = store.EachRun(ctx, name, ids, func(run *artifacts.Run) {
+		summary := RunSummary{
+			ID: run.ID, Status: run.Status, StartedAt: run.StartedAt, Seconds: run.Seconds, Latest: run.ID == latest,
+			Tags: append([]string{}, tagsOf[run.ID]...), Cases: len(run.Cases), Params: sharedParams(run), Stages: map[string]int{},
+		}
+		for _, stage := range run.Stages {
+			summary.Stages[stage.Status]++
+		}
+		history.Runs = append(history.Runs, summary)
+	})
+	return history, err
+}
+
+func sharedParams(run *artifacts.Run) map[string]json.RawMessage {
+	shared := map[string]json.RawMessage{}
+	for i, c := range run.Cases {
+		if i == 0 {
+			maps.Copy(shared, c.Params)
+		}
+		maps.DeleteFunc(shared, func(name string, value json.RawMessage) bool { return !slices.Equal(value, c.Params[name]) })
+	}
+	return shared
+}
+
+// Print writes the history as a table.
+func (h *History) Print(w io.Writer) {
+	if len(h.Runs)+len(h.Damaged) == 0 {
+		fmt.Fprintf(w, "%s has no runs.\n", h.Name)
+		return
+	}
+	lines := [][]string{{"RUN", "STARTED", "STATUS", "TOOK", "STAGES", "TAGS", "PARAMS"}}
+	for _, run := range h.Runs {
+		lines = append(lines, run.cells())
+	}
+	for _, id := range h.Damaged {
+		lines = append(lines, []string{id, "", "damaged"})
+	}
+	printGrid(w, "", lines)
+	if h.Older > 0 {
+		fmt.Fprintf(w, "and %d older: --limit 0 lists all\n", h.Older)
+	}
+}
+
+func (r RunSummary) cells() []string {
+	var counts, params []string
+	for _, status := range []string{artifacts.Ran, artifacts.Cached, artifacts.Failed, artifacts.Skipped} {
+		if r.Stages[status] > 0 {
+			counts = append(counts, fmt.Sprint(r.Stages[status], " ", status))
+		}
+	}
+	if r.Cases > 1 {
+		params = append(params, fmt.Sprintf("(%d cases)", r.Cases))
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.Params)) {
+		params = append(params, fmt.Sprintf("%s=%.40s", name, strings.Trim(string(r.Params[name]), `"`)))
+	}
+	tags := r.Tags
+	if r.Latest {
+		tags = append([]string{"latest"}, tags...)
+	}
+	return []string{r.ID, r.StartedAt.Local().Format("2006-01-02 15:04"), r.Status, duration(r.Seconds), strings.Join(counts, ", "), strings.Join(tags, ","), strings.Join(params, " ")}
+}
+
+func duration(seconds float64) string {
+	d := time.Duration(seconds * float64(time.Second))
+	if d < time.Second {
+		return d.Round(time.Millisecond).String()
+	}
+	return d.Round(100 * time.Millisecond).String()
+}

@@ -1,0 +1,69 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/sieveline/sieveline/pipeline/inspect"
+	"github.com/sieveline/sieveline/pipeline/spec"
+	"github.com/sieveline/sieveline/stages"
+)
+
+const caseUsage = "in a matrix run, the `case` with this number, label or title"
+
+type showFlags struct {
+	recordFlags
+	caseName, integer string
+	rows              uint16
+}
+
+func newShowCommand() *cobra.Command {
+	var f showFlags
+	command := &cobra.Command{
+		Use:               "show [STAGE[/TABLE]]",
+		Short:             "Show a stage's schema, lineage and first rows, or follow one integer",
+		Example:           "  pipeline show predictions\n  pipeline show metrics/confusion --run baseline\n  pipeline show --n 1000003",
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: f.completeTables,
+		RunE: func(command *cobra.Command, args []string) error {
+			return f.show(command, append(args, "")[0])
+		},
+	}
+	f.addTo(command)
+	flags := command.Flags()
+	flags.StringVar(&f.caseName, "case", "", caseUsage)
+	flags.StringVar(&f.integer, "n", "", "follow this `integer` through every table that has it")
+	flags.Uint16Var(&f.rows, "rows", 5, "show this `many` rows of each table")
+	command.MarkFlagsMutuallyExclusive("n", "rows")
+	return command
+}
+
+func (f *showFlags) show(command *cobra.Command, address string) error {
+	if address == "" && f.integer == "" {
+		return stages.Blame("", "there is nothing to show").Advise("name a stage, or give an integer with --n")
+	}
+	ctx := command.Context()
+	store, run, err := f.openRun(ctx)
+	if err != nil {
+		return err
+	}
+	targets, err := inspect.SelectOne(run, address, f.caseName)
+	if err != nil {
+		return err
+	}
+	if f.integer == "" {
+		description, err := inspect.Describe(ctx, store, run, targets[0], int(f.rows))
+		if err != nil {
+			return err
+		}
+		return f.print(command, description, description.Print)
+	}
+	n, err := spec.Integer("--n", f.integer)
+	if err != nil {
+		return err
+	}
+	trail, err := inspect.Follow(ctx, store, run, targets, n)
+	if err != nil {
+		return err
+	}
+	return f.print(command, trail, trail.Print)
+}

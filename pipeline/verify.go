@@ -1,0 +1,57 @@
+package main
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/sieveline/sieveline/artifacts"
+	"github.com/sieveline/sieveline/pipeline/inspect"
+)
+
+func newVerifyCommand() *cobra.Command {
+	var f storeFlags
+	var repair bool
+	command := &cobra.Command{
+		Use:   "verify",
+		Short: "Rehash the whole store, and exit 1 if anything is damaged",
+		Args:  cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			store, err := f.openStore(command.Context())
+			if err != nil {
+				return err
+			}
+			result, err := store.Verify(command.Context(), repair)
+			if err != nil {
+				return err
+			}
+			if err := f.print(command, result, func(w io.Writer) { printVerification(w, store, result) }); err != nil {
+				return err
+			}
+			if damaged := result.Damaged(); damaged > 0 {
+				return fmt.Errorf("the store has %s: pipeline run rebuilds what it needs, and pipeline verify --repair then mends older runs from that",
+					inspect.Count(damaged, "damaged file"))
+			}
+			return nil
+		},
+	}
+	f.addTo(command)
+	command.Flags().BoolVar(&repair, "repair", false, "restore damaged files from others in the store that have the same hash")
+	return command
+}
+
+func printVerification(w io.Writer, store *artifacts.Store, result *artifacts.Verification) {
+	for _, problem := range result.Problems {
+		state := "damaged"
+		if problem.Repaired {
+			state = "repaired"
+		}
+		fmt.Fprintf(w, "%s  %s: %s\n", state, store.Path(problem.Path), problem.Cause)
+		if n := len(problem.Runs); n > 0 && !problem.Repaired {
+			fmt.Fprintf(w, "         needed by %s, such as %s\n", inspect.Count(n, "run"), problem.Runs[0])
+		}
+	}
+	fmt.Fprintf(w, "Checked %s, %s: %d damaged.\n", inspect.Count(result.Files, "file"), humanize.IBytes(uint64(result.Bytes)), result.Damaged())
+}
