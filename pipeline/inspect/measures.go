@@ -5,17 +5,18 @@ import (
 	"strings"
 
 	"github.com/sieveline/sieveline/artifacts"
-	"github.com/sieveline/sieveline/artifacts/table"
 )
 
-// measuresOf reads the tables of an artifact that hold measures, which are those whose rows are
-// named by text: metrics, baselines and distances. A measure's name joins its row's texts and its column.
+// measureTables gives the columns that name a row, for each table whose floats are measures.
+var measureTables = map[string][]string{"metrics": {"metric", "class"}, "baselines": {"metric"}, "distances": {"range"}}
+
+// measuresOf reads an artifact's measures, each named by its row and, unless that is "value", its column.
 func measuresOf(ctx context.Context, store *artifacts.Store, m *artifacts.Manifest) (map[string]*float64, error) {
 	measures := map[string]*float64{}
 	if m == nil {
 		return measures, nil
 	}
-	for _, name := range []string{"metrics", "baselines", "distances"} {
+	for name, keys := range measureTables {
 		t, ok := m.Table(name)
 		if !ok {
 			continue
@@ -25,28 +26,23 @@ func measuresOf(ctx context.Context, store *artifacts.Store, m *artifacts.Manife
 				return nil, err
 			}
 			for i := range int(batch.NumRows()) {
-				addMeasures(measures, t.Columns, rowOf(batch, i))
+				addMeasures(measures, keys, rowOf(batch, i))
 			}
 		}
 	}
 	return measures, nil
 }
 
-func addMeasures(measures map[string]*float64, columns []table.Column, row Row) {
+func addMeasures(measures map[string]*float64, keys []string, row Row) {
 	var words []string
-	for _, column := range columns {
-		if text, ok := row[column.Name].(string); ok {
+	for _, key := range keys {
+		if text, ok := row[key].(string); ok {
 			words = append(words, text)
 		}
 	}
-	// Beside a value, the other numbers of a row are its interval.
-	_, single := row["value"]
-	for name, cell := range row {
-		switch value, ok := cell.(float64); {
-		case ok && name == "value":
-			measures[strings.Join(words, " ")] = &value
-		case ok && !single:
-			measures[strings.Join(words, " ")+" "+name] = &value
+	for column, cell := range row {
+		if value, ok := cell.(float64); ok && column != "low" && column != "high" {
+			measures[strings.TrimSuffix(strings.Join(words, " ")+" "+column, " value")] = &value
 		}
 	}
 }
