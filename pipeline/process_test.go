@@ -32,9 +32,7 @@ type process struct {
 func startSmallPrimes(t *testing.T, store string, args ...string) *process {
 	t.Helper()
 	args = append(append([]string{"run", "../pipeline.yaml", "--json", "--store", store}, smallPrimes...), args...)
-	p := &process{Cmd: exec.CommandContext(t.Context(), "pipeline", args...)}
-	p.Stdout, p.Stderr = &p.stdout, &p.stderr
-	p.Env = append(os.Environ(), "SIEVELINE_CHECKPOINT_INTERVAL=10ms")
+	p := newProcess(t.Context(), args...)
 	if err := p.Start(); err != nil {
 		t.Fatal(err)
 	}

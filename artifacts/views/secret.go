@@ -22,5 +22,6 @@ func Secret(scope string, access bucket.Access) (statement string, env []string)
 		variable := "SIEVELINE_S3_" + secret[0]
 		options, env = append(options, fmt.Sprintf("%s getenv(%s)", secret[0], Literal(variable))), append(env, variable+"="+secret[1])
 	}
-	return "CREATE OR REPLACE SECRET sieveline (" + strings.Join(options, ", ") + ");\n", env
+	// Some builds of DuckDB load httpfs only if told to.
+	return "SET autoload_known_extensions = true;\nCREATE OR REPLACE SECRET sieveline (" + strings.Join(options, ", ") + ");\n", env
 }
