@@ -41,6 +41,16 @@ func TestFactorizeSelects(t *testing.T) {
 			t.Errorf("%s: got %v, want %s", stage.Select, got, want)
 		}
 	}
+	type signRow struct {
+		N         uint64 `parquet:"n"`
+		Label     int8   `parquet:"label"`
+		Predicted int8   `parquet:"predicted"`
+		Seen      bool   `parquet:"seen"`
+	}
+	signs := givenPredictions(h, Descriptor{Model: modelOf("liouville", "-1", "1")}, []signRow{{4, 1, -1, false}, {6, 1, 1, false}, {8, -1, 1, false}})
+	if got := rowsOf[factorRow](h, h.run(&Factorize{Input: signs, Select: "false_positives"}), "factors"); len(got) != 1 || got[0].N != 8 {
+		t.Errorf("the false positives of λ are %+v", got)
+	}
 	h.refuses(&Factorize{Input: h.run(&Sieve{Range: span(0, 9)}), Select: "errors"}, "select: all")
 	sequences := givenPredictions(h, Descriptor{Model: modelOf("n")}, []sequenceRow{{}})
 	h.refuses(&Factorize{Input: sequences, Select: "false_positives"}, "select: errors")

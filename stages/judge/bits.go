@@ -39,16 +39,15 @@ func trues(column arrow.Array) Bits {
 	return copyBits(column, column.Data().Buffers()[1].Bytes()).And(valid(column))
 }
 
-func where(rows int, test func(row int) bool) Bits {
-	set := newBits(rows)
+// differ returns where two lists of words differ.
+func differ(a, b []uint64) Bits {
+	set := newBits(len(a))
 	for i := range set {
-		var word uint64
-		for row := i << 6; row < min(i<<6+64, rows); row++ {
-			var bit uint64
-			if test(row) {
-				bit = 1
-			}
-			word |= bit << (row & 63)
+		left := a[i<<6 : min(i<<6+64, len(a))]
+		right, word := b[i<<6:][:len(left)], uint64(0)
+		for k := len(left) - 1; k >= 0; k-- {
+			_, unequal := bits.Sub64(0, left[k]^right[k], 0)
+			word = 2*word + unequal
 		}
 		set[i] = word
 	}

@@ -3,6 +3,8 @@
 package judge
 
 import (
+	"slices"
+
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 
@@ -83,17 +85,13 @@ func (r *Reader) Wrong() Bits {
 	return differ(r.labelWords(), r.answerWords()).And(r.Counted)
 }
 
-func differ(a, b []uint64) Bits {
-	return where(len(a), func(row int) bool { return a[row] != b[row] })
-}
-
 // Positive returns the rows that a model of two classes calls positive.
 func (r *Reader) Positive() Bits {
 	if r.plainAnswers() {
 		return trues(r.column("predicted"))
 	}
-	answers, positive := r.answerWords(), r.Classes.words[1]
-	return where(len(answers), func(row int) bool { return answers[row] == positive })
+	answers := r.answerWords()
+	return Every(len(answers)).Without(differ(answers, slices.Repeat(r.Classes.words[1:], len(answers))))
 }
 
 // Outcomes yields the class codes of each counted row's label and answer.
