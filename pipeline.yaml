@@ -43,6 +43,10 @@ stages:
     kind: factorize
     input: predictions
 
+  explanation:
+    kind: explain
+    input: predictions
+
   distribution:
     kind: distribution
     input: labels

@@ -39,3 +39,7 @@ stages:
   false_positives:
     kind: factorize
     input: predictions
+
+  explanation:
+    kind: explain
+    input: predictions
