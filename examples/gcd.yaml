@@ -28,9 +28,9 @@ stages:
     network: {kind: seq2seq, width: 64, heads: 4, encoder_layers: 2, decoder_layers: 1}
     optimizer: {rate: 3e-3, decay: linear, warmup: 200}
     batch: 128
-    steps: 4000
+    steps: 1000
     seed: $seed
-    monitor: {rows: 9e5..905e3, every: 250}
+    monitor: {rows: 9e5..902e3, every: 100}
 
   predictions:
     kind: predict

@@ -99,7 +99,7 @@ published:
   - {case: main, stage: false_positives, metric: rate, class: 3, value: 0.3017, source: Table 3}
   - {case: main, stage: false_positives, metric: rate, class: 4, value: 0.0836, source: Table 3}
   - {case: main, stage: false_positives, metric: rate, class: 5, value: 0.0150, source: Table 3}
-  - {case: main, stage: recurring, metric: recurring_share, value: 0.9794, source: Section 4.3}
+  - {case: main, stage: recurring, metric: recurring, value: 0.9794, source: Section 4.3}
   - {case: far test, stage: metrics, metric: recall, class: false, value: 0.78, source: Appendix C}
   - {case: far test, stage: metrics, metric: recall, class: true, value: 0.99, source: Appendix C}
   - {case: far test, stage: metrics, metric: precision, class: true, value: 0.24, source: Appendix C}

@@ -49,7 +49,8 @@ func (a *Agreement) setting() string {
 
 // Plan implements Stage.
 func (a *Agreement) Plan(context.Context) (Plan, error) {
-	if count := len(a.Inputs); a.Input.Stage != "" || count < 2 || count > maxCompared {
+	// An entry of a matrix that does not vary the param has nothing to compare, and gets no pairs.
+	if count := len(a.Inputs); a.Input.Stage != "" || count < 2 && a.Across == "" || count > maxCompared {
 		return Plan{}, Blame(a.setting(), "there must be from 2 to %d sets of predictions to compare", maxCompared).
 			Advise("list them under inputs, or give one input and a param with several values under across")
 	}
