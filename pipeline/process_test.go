@@ -111,10 +111,6 @@ func TestOtherToolsReadEveryTable(t *testing.T) {
 	python := testenv.Python(t, "duckdb", "pyarrow", "polars")
 	store := t.TempDir()
 	startSmallPrimes(t, store).contents(t)
-	edges := exec.Command("pipeline", "run", "testdata/edges.yaml", "--store", store)
-	for _, command := range []*exec.Cmd{edges, exec.Command(python, "testdata/read_tables.py", store)} {
-		if output, err := command.CombinedOutput(); err != nil {
-			t.Fatalf("%v\n%s", err, output)
-		}
-	}
+	runIn(t, ".", "pipeline", "run", "testdata/edges.yaml", "--store", store)
+	runIn(t, ".", python, "testdata/read_tables.py", store)
 }

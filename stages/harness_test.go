@@ -17,6 +17,7 @@ import (
 
 	"github.com/sieveline/sieveline/artifacts"
 	"github.com/sieveline/sieveline/artifacts/table"
+	"github.com/sieveline/sieveline/train"
 )
 
 var update = flag.Bool("update", false, "write the golden files that are missing")
@@ -24,7 +25,8 @@ var update = flag.Bool("update", false, "write the golden files that are missing
 // A harness runs stages against a store in a temporary folder.
 type harness struct {
 	testing.TB
-	store *artifacts.Store
+	store  *artifacts.Store
+	device string
 }
 
 func newHarness(t testing.TB) harness {
@@ -33,7 +35,7 @@ func newHarness(t testing.TB) harness {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return harness{t, store}
+	return harness{t, store, train.CPU}
 }
 
 func (h harness) check(err error) {
@@ -50,6 +52,7 @@ func (h harness) try(stage Stage) (Input, error) {
 	if err != nil {
 		return output, err
 	}
+	job.Device = h.device
 	for part := job.Plan.Parts - 1; part >= 0; part-- {
 		if err := job.RunPart(h.Context(), part); err != nil {
 			return output, err
@@ -120,6 +123,7 @@ func rowsOf[T any](h harness, output Input, name string) []T {
 // An existing file is never rewritten: output that changes needs a new version.
 func (h harness) golden(stage Stage, variant string) {
 	h.Helper()
+	h.device = train.Portable
 	kind, got := KindOf(stage), h.dump(h.run(stage))
 	path := filepath.Join("testdata", "golden", fmt.Sprintf("%s-v%d-%s.txt", kind.Name, kind.Version, variant))
 	want, err := os.ReadFile(path)

@@ -29,7 +29,7 @@ func (m *Mistake) Advise(format string, args ...any) *Mistake {
 // Suggest advises the valid name nearest to the given one, or lists them if none is near.
 func (m *Mistake) Suggest(given string, valid []string) *Mistake {
 	const longestName, longestList = 100, 24
-	nearest, distance := "", len(given)/3+2
+	nearest, distance := "", min(len(given), len(given)/3+2)
 	if len(given) <= longestName {
 		for _, name := range valid {
 			if d := levenshtein.ComputeDistance(strings.ToLower(given), strings.ToLower(name)); d < distance {

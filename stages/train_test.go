@@ -195,7 +195,7 @@ func TestRowsWithoutALabelAreLeftOut(t *testing.T) {
 		}
 	}
 	encoded := h.residues(h.given("labels", Descriptor{Span: &arith.Range{Last: 299}}, table.Record(rows)), 3)
-	predictions := h.run(&Predict{Model: h.run(training(encoded, "class", "mlp", 60)), Input: encoded})
+	predictions := h.run(&Predict{Model: h.run(training(encoded, "class", "mlp", 150)), Input: encoded})
 	if got := predictions.Descriptor.Model.Classes; !slices.Equal(got, []string{"one", "two", "zero"}) {
 		t.Errorf("classes %v", got)
 	}
