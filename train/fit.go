@@ -102,12 +102,12 @@ func (t *trainer) advance(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	b, err := t.sampler.draw(ctx, t.Step)
-	if err != nil {
-		return err
-	}
 	if t.job.Threads != nil {
 		t.team.resize(min(max(t.job.Threads(), 1), maxLanes))
+	}
+	b, err := t.sampler.draw(ctx, t.Step, t.team.threads)
+	if err != nil {
+		return err
 	}
 	settings, step := t.job.Recipe.Optimizer, t.Step+1
 	total := t.engine.loss(t.team, b, true)

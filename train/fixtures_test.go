@@ -17,18 +17,22 @@ type rows struct {
 
 func (r rows) Rows() int64 { return r.count }
 
-func (r rows) Load(_ context.Context, lo, hi int64, features, labels []int32) error {
-	columns, width := int64(r.task.Input.Columns()), int64(r.task.Output.Labels())
-	for i := range hi - lo {
-		r.row(lo+i, features[i*columns:][:columns], labels[i*width:][:width])
+func (r rows) Load(_ context.Context, lo, hi int64, receive func(features, labels []int32) error) error {
+	const chunk = 1000
+	for ; lo < hi; lo += chunk {
+		if err := receive(r.slice(lo, min(lo+chunk, hi))); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
 func (r rows) slice(lo, hi int64) (features, labels []int32) {
-	features = make([]int32, int(hi-lo)*r.task.Input.Columns())
-	labels = make([]int32, int(hi-lo)*r.task.Output.Labels())
-	r.Load(context.Background(), lo, hi, features, labels)
+	columns, width := int64(r.task.Input.Columns()), int64(r.task.Output.Labels())
+	features, labels = make([]int32, (hi-lo)*columns), make([]int32, (hi-lo)*width)
+	for i := range hi - lo {
+		r.row(lo+i, features[i*columns:][:columns], labels[i*width:][:width])
+	}
 	return features, labels
 }
 

@@ -19,10 +19,9 @@ type Tensor = nets.Tensor
 // Source is a table of training rows.
 type Source interface {
 	Rows() int64
-	// Load writes rows lo to hi, half-open and row-major: Input.Columns() features and Output.Labels()
-	// labels for each. It is called from one goroutine, in ascending order unless the table is too
-	// large for memory.
-	Load(ctx context.Context, lo, hi int64, features, labels []int32) error
+	// Load passes rows lo to hi, half-open, to receive: in order, in chunks of any size, and row-major with
+	// Input.Columns() features and Output.Labels() labels for each. Several goroutines may call it at once.
+	Load(ctx context.Context, lo, hi int64, receive func(features, labels []int32) error) error
 }
 
 // Job is everything that decides the result of training, with the means to run and to watch it.
@@ -137,7 +136,7 @@ func (j *Job) plan(rows int64) (*nets.Layout, course, error) {
 	c := course{rows: rows, window: nets.Window(j.Network), steps: j.Recipe.Steps}
 	window := int64(c.window)
 	if j.Stopping != nil {
-		c.holdout = min(int64(j.Stopping.Holdout*float64(rows)), poolBytes/rowBytes(j.Task))
+		c.holdout = min(int64(j.Stopping.Holdout*float64(rows)), holdoutBytes/rowBytes(j.Task))
 		if c.rows -= c.holdout; c.holdout < window {
 			return nil, c, fmt.Errorf("early stopping would hold out %d of %d rows, and needs at least %d; raise holdout", c.holdout, rows, window)
 		}

@@ -41,7 +41,7 @@ func numbered(c course, wholeBytes, poolBytes int64) *sampler {
 func drawn(t *testing.T, s *sampler, from, to int) (numbers []int32) {
 	for step := from; step < to; step++ {
 		features := make([]int32, s.examples*s.window)
-		must(s.draw(t.Context(), step))(t).gatherFeatures(features)
+		must(s.draw(t.Context(), step, 3))(t).gatherFeatures(features)
 		numbers = append(numbers, features...)
 	}
 	return numbers

@@ -29,27 +29,17 @@ func rowBytes(t nets.Task) int64 {
 
 // load copies rows lo to hi of a source into the table, from its row at onward.
 func (t *table) load(ctx context.Context, source Source, lo, hi int64, at int) error {
-	const chunkValues = 1 << 19
 	columns, labelsPerRow := t.task.Input.Columns(), t.task.Output.Labels()
-	chunk := int(min(hi-lo, int64(chunkValues/(columns+labelsPerRow))))
-	features, labels := make([]int32, chunk*columns), make([]int32, chunk*labelsPerRow)
-	for lo < hi {
-		rows := int(min(hi-lo, int64(chunk)))
-		features, labels = features[:rows*columns], labels[:rows*labelsPerRow]
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		if err := source.Load(ctx, lo, lo+int64(rows), features, labels); err != nil {
-			return err
-		}
+	return source.Load(ctx, lo, hi, func(features, labels []int32) error {
 		if err := checkRows(t.task, lo, features, labels); err != nil {
 			return err
 		}
 		t.features.put(at*columns, features)
 		t.labels.put(at*labelsPerRow, labels)
+		rows := len(features) / columns
 		lo, at = lo+int64(rows), at+rows
-	}
-	return nil
+		return ctx.Err()
+	})
 }
 
 // checkRows keeps values that would index outside a network's tables away from the kernels.

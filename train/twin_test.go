@@ -116,7 +116,7 @@ func runOurs(t *testing.T, kind string, job Job) (twinCase, twinResult) {
 	}
 	sampler := must(newTrainer(&job))(t).sampler
 	for step := range job.Recipe.Steps {
-		b := must(sampler.draw(t.Context(), step))(t)
+		b := must(sampler.draw(t.Context(), step, 1))(t)
 		count, labels := len(b.starts)*b.window, job.Task.Output.Labels()
 		batch := twinBatch{make([]int32, count*job.Task.Input.Columns()), make([]int32, count*labels), make([]int32, count*labels)}
 		b.gatherFeatures(batch.Features)

@@ -38,24 +38,31 @@ func (s *Source) position(row int64) int64 {
 	return s.runs[run].Hi - (s.ends[run] - row)
 }
 
-// Load writes the network's inputs and labels for the labelled rows lo to hi.
-func (s *Source) Load(ctx context.Context, lo, hi int64, inputs, labels []int32) error {
+// Load passes on the network's inputs and labels for the labelled rows lo to hi, in chunks that fit the cache.
+func (s *Source) Load(ctx context.Context, lo, hi int64, receive func(inputs, labels []int32) error) error {
+	const chunkValues = 1 << 15
 	c := s.codec
+	width, length := c.Task.Input.Columns(), c.Task.Output.Labels()
+	chunk := chunkValues / (width + length)
+	inputs, labels := make([]int32, chunk*width), make([]int32, chunk*length)
 	for batch, err := range s.table.Scan(ctx, s.position(lo), s.position(hi-1)+1, append(c.FeatureNames(), c.Target.Source())...) {
 		if err != nil {
 			return err
 		}
 		features, column := c.featureColumns(batch), c.Target.labels(batch.Column(len(c.Features)))
-		for start, end := 0, 0; start < column.Len(); start = end + 1 {
+		for start, end := 0, 0; start < column.Len(); start = max(end, start+1) {
+			limit := min(start+chunk, column.Len())
 			if end = start; column.NullN() == 0 {
-				end = column.Len()
+				end = limit
 			}
-			for end < column.Len() && column.IsValid(end) {
+			for end < limit && column.IsValid(end) {
 				end++
 			}
 			c.writeInputs(inputs, features, start, end)
 			c.writeLabels(labels, column, start, end)
-			inputs, labels = inputs[(end-start)*c.Task.Input.Columns():], labels[(end-start)*c.Task.Output.Labels():]
+			if err := receive(inputs[:(end-start)*width], labels[:(end-start)*length]); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
