@@ -29,23 +29,37 @@ func (s *Store) Copy(ctx context.Context, run *Run, to *Store) (*Copied, error) 
 	}
 	copied := &Copied{Run: run.ID, Tags: []string{}}
 	return copied, to.pinned(ctx, holds, func() error {
-		moved, err := s.copyArtifacts(ctx, run, to, copied)
-		if err != nil {
-			return err
-		}
-		files := map[string][]byte{}
-		for _, name := range run.Files {
-			if files[name], err = s.bucket.Read(ctx, path.Join(runFolder(run.Name, run.ID), name)); errors.Is(err, fs.ErrNotExist) {
-				delete(files, name)
-			} else if err != nil {
-				return err
-			}
-		}
-		if err := to.SaveRun(ctx, moved, files); err != nil {
+		if err := s.copyRun(ctx, run, to, copied); err != nil {
 			return err
 		}
 		return s.copyTags(ctx, run, to, copied)
 	})
+}
+
+// copyRun leaves a record that is there already as it is, unless files that it names are lost.
+func (s *Store) copyRun(ctx context.Context, run *Run, to *Store, copied *Copied) error {
+	there, err := to.runIfReadable(ctx, run.Name, run.ID)
+	if err != nil {
+		return err
+	}
+	intact := func(ctx context.Context, _ int, m *Manifest) error { return to.Intact(ctx, m) }
+	if there != nil && each(ctx, there.Artifacts(), intact) == nil {
+		copied.Present = len(there.Artifacts())
+		return to.advance(ctx, there)
+	}
+	moved, err := s.copyArtifacts(ctx, run, to, copied)
+	if err != nil {
+		return err
+	}
+	files := map[string][]byte{}
+	for _, name := range run.Files {
+		if files[name], err = s.bucket.Read(ctx, path.Join(runFolder(run.Name, run.ID), name)); errors.Is(err, fs.ErrNotExist) {
+			delete(files, name)
+		} else if err != nil {
+			return err
+		}
+	}
+	return to.SaveRun(ctx, moved, files)
 }
 
 // copyArtifacts returns the run as it is in the other store, where paths and generations may differ.

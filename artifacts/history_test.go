@@ -133,3 +133,17 @@ func TestLinksSurviveAMoveAndNameOnlyCommittedFiles(t *testing.T) {
 		}
 	}
 }
+
+func TestAStoreDownloadedFromS3WorksOnDisk(t *testing.T) {
+	remote, local := connect(t, inMemory(t)), onDisk(t)
+	m := remote.build(refOf("a"), 1)
+	first := remote.save("p", Complete, 0, m)
+	for _, key := range append(remote.keys(objectsFolder, runsFolder, headsFolder, latestFolder), formatKey) {
+		must(t, local.Put(t.Context(), key, get(remote.bucket.Read(t.Context(), key))(t)))
+	}
+	c := connect(t, local)
+	equal(t, "latest", get(c.LatestID(c.ctx, "p"))(t), first.ID)
+	c.save("p", Complete, 1, m)
+	get(os.Stat(c.Path("latest/p/stage0/labels/part-00000.parquet")))(t)
+	c.isSound()
+}

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"path"
 	"strings"
+	"syscall"
 
 	"github.com/sieveline/sieveline/artifacts/bucket"
 )
@@ -102,7 +103,11 @@ func (s *Store) LatestID(ctx context.Context, name string) (string, error) {
 	var target string
 	var err error
 	if disk, ok := s.bucket.(*bucket.Disk); ok {
-		target, err = disk.Follow(key)
+		if target, err = disk.Follow(key); errors.Is(err, syscall.EINVAL) {
+			// The store was copied from S3, or by a tool that follows links.
+			h, err := s.heads(ctx, name)
+			return h.newestComplete, err
+		}
 	} else {
 		var data []byte
 		data, err = s.bucket.Read(ctx, key)

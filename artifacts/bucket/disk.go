@@ -112,7 +112,7 @@ func (d *Disk) Link(key, target string) error {
 	if err != nil {
 		return err
 	}
-	if err := inFolder(name, false, func() error { return os.Symlink(relative, name) }); !errors.Is(err, fs.ErrExist) {
+	if _, err := inFolder(name, func() error { return os.Symlink(relative, name) }); !errors.Is(err, fs.ErrExist) {
 		return err
 	}
 	if current, _ := os.Readlink(name); current == relative {
@@ -123,6 +123,9 @@ func (d *Disk) Link(key, target string) error {
 		return err
 	}
 	defer os.Remove(temporary)
+	if info, err := os.Lstat(name); err == nil && info.IsDir() {
+		return fmt.Errorf("%s should be a link and is a folder, as happens when a copy follows links: delete it", name)
+	}
 	return os.Rename(temporary, name)
 }
 

@@ -24,10 +24,12 @@ func Unfinished(key string) (string, bool) {
 	return intended, intended != key
 }
 
-// diskUpload is written under a temporary name, synced, given its name, and its folder synced.
+// diskUpload is written under a temporary name, synced and given its name. Then its folder is
+// synced, and so are those above it that had to be made: one commit of a journal serves them all.
 type diskUpload struct {
 	*os.File
 	name    string
+	top     string // the lowest folder that was there before
 	durable bool
 	publish func(temporary, name string) error
 }
@@ -37,10 +39,12 @@ func (d *Disk) start(ctx context.Context, key string, durable bool, publish func
 		return nil, err
 	}
 	u := &diskUpload{name: d.Locate(key), durable: durable, publish: publish}
-	return u, inFolder(u.name, durable, func() (err error) {
+	var err error
+	u.top, err = inFolder(u.name, func() (err error) {
 		u.File, err = os.OpenFile(temporaryName(u.name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 		return err
 	})
+	return u, err
 }
 
 func (u *diskUpload) Close() error {
@@ -56,7 +60,11 @@ func (u *diskUpload) Close() error {
 	if err := u.publish(u.Name(), u.name); err != nil || !u.durable {
 		return err
 	}
-	return syncFolder(filepath.Dir(u.name))
+	for folder := filepath.Dir(u.name); ; folder = filepath.Dir(folder) {
+		if err := syncFolder(folder); err != nil || folder == u.top {
+			return err
+		}
+	}
 }
 
 func (u *diskUpload) Abort() {
@@ -99,38 +107,26 @@ func (d *Disk) write(ctx context.Context, key string, data []byte, durable bool,
 	return u.Close()
 }
 
-// inFolder runs create, making the folder of name if it is missing. It tries a few times, since
-// a Delete elsewhere removes a folder that it finds empty.
-func inFolder(name string, durable bool, create func() error) error {
-	err := create()
+// inFolder runs create, making the folder of name if it is missing, and returns the lowest folder
+// that was not. It tries a few times, since a Delete elsewhere removes a folder that it finds empty.
+func inFolder(name string, create func() error) (top string, err error) {
+	top, err = filepath.Dir(name), create()
 	for try := 0; try < 10 && errors.Is(err, fs.ErrNotExist); try++ {
-		if err = makeFolder(filepath.Dir(name), durable); err == nil {
+		for _, err := os.Stat(top); errors.Is(err, fs.ErrNotExist); _, err = os.Stat(top) {
+			top = filepath.Dir(top)
+		}
+		if err = os.MkdirAll(filepath.Dir(name), 0o777); err == nil {
 			err = create()
 		}
 	}
-	return err
-}
-
-func makeFolder(folder string, durable bool) error {
-	err := os.Mkdir(folder, 0o777)
-	if parent := filepath.Dir(folder); errors.Is(err, fs.ErrNotExist) && parent != folder {
-		if err = makeFolder(parent, durable); err == nil {
-			err = os.Mkdir(folder, 0o777)
-		}
-	}
-	if err != nil && !errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	if !durable {
-		return nil
-	}
-	return syncFolder(filepath.Dir(folder))
+	return top, err
 }
 
 func syncFolder(folder string) error {
 	f, err := os.Open(folder)
 	if err != nil {
-		return err
+		// Another process has already deleted what was written here.
+		return unlessMissing(err)
 	}
 	defer f.Close()
 	// Some network file systems cannot sync a folder, and have no need to.

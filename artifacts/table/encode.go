@@ -64,9 +64,9 @@ func (e *encoder) levels(levels []byte, highest byte) (err error) {
 }
 
 func (e *encoder) values(p *page) (encoding format.Encoding, b bounds, err error) {
-	if n := unsafecast.Slice[uint64](p.values); p.leaf.ID() == arrow.UINT64 && consecutive(n) {
-		e.body = encodeConsecutive(e.body, n[0], len(n))
-		return format.DeltaBinaryPacked, bounds{n[0], n[len(n)-1]}, nil
+	if p.counting && p.count > 0 {
+		e.body = encodeConsecutive(e.body, p.first, p.count)
+		return format.DeltaBinaryPacked, bounds{p.first, p.first + uint64(p.count-1)}, nil
 	}
 	b, encoding = p.bounds(), format.DeltaBinaryPacked
 	integers := arrow.IsInteger(p.leaf.ID())
@@ -76,7 +76,8 @@ func (e *encoder) values(p *page) (encoding format.Encoding, b bounds, err error
 		return format.RLEDictionary, b, nil
 	case integers && p.width == 4 && mostlyAscending(unsafecast.Slice[int32](p.values)):
 		e.scratch, err = parquet.DeltaBinaryPacked.EncodeInt32(e.scratch, unsafecast.Slice[int32](p.values))
-	case integers && p.width == 8 && mostlyAscending(unsafecast.Slice[int64](p.values)):
+	// Lists of factors come out a third larger as deltas, and spare zstd nearly all its time.
+	case integers && p.width == 8 && p.count > 0 && (p.list || mostlyAscending(unsafecast.Slice[int64](p.values))):
 		e.scratch, err = parquet.DeltaBinaryPacked.EncodeInt64(e.scratch, unsafecast.Slice[int64](p.values))
 	case p.leaf.ID() == arrow.STRING:
 		encoding = format.Plain

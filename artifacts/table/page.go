@@ -1,7 +1,6 @@
 package table
 
 import (
-	"bytes"
 	"errors"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -18,11 +17,16 @@ type page struct {
 	offsets     []uint32 // where each string starts, then where the last ends
 	definitions []byte   // only for nullable columns and lists
 	repetitions []byte   // only for lists: 0 starts a row
+
+	// While a page being written holds only first, first+1, …, its values are left out.
+	counting bool
+	first    uint64
 }
 
 func (p *page) reset() {
 	p.count, p.values, p.offsets = 0, p.values[:0], append(p.offsets[:0], 0)
 	p.definitions, p.repetitions = p.definitions[:0], p.repetitions[:0]
+	p.counting = p.leaf.ID() == arrow.UINT64
 }
 
 // entries is what Parquet calls the number of values: nulls and empty lists count too.
@@ -59,24 +63,34 @@ func (p *page) addLists(column *array.List, lo, hi int) error {
 	if column.ListValues().NullN() > 0 {
 		return errors.New("a list holds a null")
 	}
-	for i := lo; i < hi; i++ {
-		start, end := column.ValueOffsets(i)
-		p.repetitions = append(p.repetitions, 0)
-		switch n := int(end - start); {
-		case column.IsNull(i):
-			p.definitions = append(p.definitions, 0)
-		case n == 0:
-			p.definitions = append(p.definitions, p.present()-1)
-		default:
-			p.repetitions = appendRun(p.repetitions, 1, n-1)
-			p.definitions = appendRun(p.definitions, p.present(), n)
-			p.addValues(column.ListValues(), int(start), int(end))
+	offsets, nulls := column.Offsets()[column.Data().Offset():], column.NullN() > 0
+	for lo < hi {
+		end := lo
+		for end < hi && offsets[end] < offsets[end+1] && (!nulls || column.IsValid(end)) {
+			end++
+		}
+		start, stop, entries := int(offsets[lo]), int(offsets[end]), len(p.repetitions)
+		p.addValues(column.ListValues(), start, stop)
+		p.definitions, p.repetitions = appendRun(p.definitions, p.present(), stop-start), appendRun(p.repetitions, 1, stop-start)
+		for _, offset := range offsets[lo:end] {
+			p.repetitions[entries+int(offset)-start] = 0
+		}
+		if lo = end; lo < hi {
+			level := p.present() - 1
+			if column.IsNull(lo) {
+				level = 0
+			}
+			p.definitions, p.repetitions = append(p.definitions, level), append(p.repetitions, 0)
+			lo++
 		}
 	}
 	return nil
 }
 
 func (p *page) addValues(column arrow.Array, lo, hi int) {
+	if lo == hi || p.counting && p.countOn(Values[uint64](column)[lo:hi]) {
+		return
+	}
 	data := column.Data()
 	switch column := column.(type) {
 	case *array.String:
@@ -96,11 +110,14 @@ func (p *page) addValues(column arrow.Array, lo, hi int) {
 }
 
 func appendRun(levels []byte, level byte, n int) []byte {
-	if n > 16 {
-		return append(levels, bytes.Repeat([]byte{level}, n)...)
+	if n == 0 {
+		return levels
 	}
-	for range n {
-		levels = append(levels, level)
+	levels = resize(levels, len(levels)+n)
+	run := levels[len(levels)-n:]
+	run[0] = level
+	for filled := 1; filled < n; filled *= 2 {
+		copy(run[filled:], run[:filled])
 	}
 	return levels
 }

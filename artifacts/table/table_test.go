@@ -158,6 +158,18 @@ func TestScanReadsOnlyWhatIsAskedFor(t *testing.T) {
 	}
 }
 
+func TestNearlyConsecutiveIntegers(t *testing.T) {
+	for _, n := range [][]uint64{{1, 2, 3, 4, 5, 7, 8}, {1, 2, 4, 3, 5, 6}, {math.MaxUint64 - 2, math.MaxUint64 - 1, math.MaxUint64, 0, 1}, {0, 0}} {
+		record := recordOf([]string{"n"}, table.Array(n))
+		file := write(t, record, 3)
+		for batch, err := range table.New(record.Schema(), []table.File{file}).Scan(t.Context(), 0, file.rows) {
+			if must(t, err); !slices.Equal(table.Values[uint64](batch.Column(0)), n) || !bytes.Equal(file.data, write(t, record, 9).data) {
+				t.Errorf("%v became %v", n, batch.Column(0))
+			}
+		}
+	}
+}
+
 func TestLongListsBreakIntoPages(t *testing.T) {
 	type tensor struct {
 		Values []float32 `parquet:"values"`
