@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 sys.dont_write_bytecode = True
 sys.path.insert(0, str(Path(__file__).parents[2] / "bench" / "peers"))
-import models  # noqa: E402
+import models
 
 Case = dict[str, Any]
 

@@ -1,0 +1,74 @@
+"""Runs pipelines through the command line and reads their timings."""
+
+import json
+import os
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+Stages = Mapping[str, Mapping[str, Any]]
+
+
+@dataclass(frozen=True)
+class Timing:
+    """One `pipeline run`: the whole command, and each stage with its reading and writing."""
+
+    seconds: float
+    peak_mib: float
+    stages: dict[str, float]
+    record: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """A freshly built command and an empty store."""
+
+    command: Path
+    folder: Path
+
+    def run(self, stages: Stages | Path, threads: int, *flags: str) -> Timing:
+        file = stages
+        if not isinstance(file, Path):
+            file = self.folder / "bench.yaml"
+            file.write_text(json.dumps({"stages": stages}))
+        args = [str(self.command), "run", str(file), "--json", "--store", str(self.folder / "out"), *flags]
+        with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as log:
+            start = time.perf_counter()
+            process = subprocess.Popen(args, stdout=output, stderr=log, env=os.environ | {"GOMAXPROCS": str(threads)})
+            _, status, usage = os.wait4(process.pid, 0)
+            seconds = time.perf_counter() - start
+            output.seek(0)
+            log.seek(0)
+            if status:
+                raise RuntimeError(log.read().decode())
+            record = json.load(output)
+        return Timing(seconds, usage.ru_maxrss / 1024, {s["name"]: s["seconds"] for s in record["stages"]}, record)
+
+    def repeat(self, stages: Stages, name: str, threads: int, times: int) -> Timing:
+        """Returns the median of several runs of one stage, with its inputs already in the store."""
+        for stage in stages:
+            if stage != name:
+                self.run(stages, os.cpu_count() or 1, "--until", stage)
+        runs = [self.run(stages, threads, "--force", name) for _ in range(times)]
+        return sorted(runs, key=lambda timing: timing.stages[name])[times // 2]
+
+    def table(self, stage: str, table: str, pipeline: str = "bench") -> Path:
+        return self.folder / "out/latest" / pipeline / stage / table
+
+
+def build(folder: Path) -> Path:
+    command = folder / "pipeline"
+    subprocess.run(["go", "build", "-o", str(command), "./pipeline"], cwd=ROOT, check=True)
+    return command
+
+
+@contextmanager
+def workspace(command: Path) -> Iterator[Workspace]:
+    with tempfile.TemporaryDirectory() as folder:
+        yield Workspace(command, Path(folder))
