@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/sieveline/sieveline/train/nets"
 )
@@ -39,6 +40,7 @@ type trainer struct {
 
 	weights, best []float32
 	team          *team
+	governor      governor
 	sampler       *sampler
 	engine        engine
 	optimiser     *optimiser
@@ -102,13 +104,16 @@ func (t *trainer) advance(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	threads := 1
 	if t.job.Threads != nil {
-		t.team.resize(min(max(t.job.Threads(), 1), maxLanes))
+		threads = min(max(t.job.Threads(), 1), maxLanes)
 	}
-	b, err := t.sampler.draw(ctx, t.Step, t.team.threads)
+	b, err := t.sampler.draw(ctx, t.Step, threads)
 	if err != nil {
 		return err
 	}
+	t.team.resize(t.governor.threads(threads))
+	started := time.Now()
 	settings, step := t.job.Recipe.Optimizer, t.Step+1
 	total := t.engine.loss(t.team, b, true)
 	loss := total.value()
@@ -116,6 +121,7 @@ func (t *trainer) advance(ctx context.Context) error {
 	if !finite(loss) || !t.optimiser.update(t.team, b, total.Count, step, rate) {
 		return &DivergedError{step}
 	}
+	t.governor.observe(time.Since(started))
 	t.Step, t.Rate = step, rate
 	t.Loss.add(loss)
 	if step > settings.Warmup {

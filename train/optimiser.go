@@ -36,7 +36,6 @@ type optimiser struct {
 	// that the batch read. Their spans follow the fixed ones.
 	lookups []nets.Lookup
 	visited map[int]bool
-	row     []int32
 	fixed   int
 	spans   []span
 
@@ -55,7 +54,7 @@ func newOptimiser(j *Job, l *nets.Layout, weights []float32, lanes [][]float32) 
 	if o.Kind == nets.AdamW {
 		o.mean, o.square = make([]float32, l.Size), make([]float32, l.Size)
 	} else if o.WeightDecay == 0 {
-		o.lookups, o.visited, o.row = l.Lookups, map[int]bool{}, make([]int32, l.Task.Input.Columns())
+		o.lookups, o.visited = l.Lookups, map[int]bool{}
 	}
 	at := 0
 	for _, table := range o.lookups {
@@ -79,8 +78,8 @@ func (o *optimiser) coverLookups(b batch) {
 	for _, table := range o.lookups {
 		for _, start := range b.starts {
 			for row := start; row < start+b.window; row++ {
-				b.features.get(row*len(o.row), o.row)
-				if lo := table.Offset + int(o.row[table.Column])*table.Cols; !o.visited[lo] {
+				read := b.features.get(row*b.task.Input.Columns() + table.Column)
+				if lo := table.Offset + read*table.Cols; !o.visited[lo] {
 					o.visited[lo] = true
 					o.cover(lo, lo+table.Cols)
 				}

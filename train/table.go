@@ -76,7 +76,7 @@ func (b batch) part(lo, hi int) batch {
 // gatherFeatures writes the examples' features, and zeroes any room that is left.
 func (b batch) gatherFeatures(features []int32) {
 	columns := b.task.Input.Columns()
-	gather(features, b.features, b.starts, b.window, columns)
+	b.features.gather(features, b.starts, b.window, columns)
 	clear(features[len(b.starts)*b.window*columns:])
 }
 
@@ -84,7 +84,7 @@ func (b batch) gatherFeatures(features []int32) {
 // ignored, and returns the number of labels that count.
 func (b batch) gatherLabels(labels, previous []int32) (count int) {
 	out := b.task.Output
-	gather(labels, b.labels, b.starts, b.window, out.Labels())
+	b.labels.gather(labels, b.starts, b.window, out.Labels())
 	count = len(b.starts) * b.window * out.Labels()
 	ignore(labels[count:])
 	for at, end := 0, count; out.Length > 0 && at < end; at += out.Length {
@@ -95,12 +95,6 @@ func (b batch) gatherLabels(labels, previous []int32) (count int) {
 		count -= len(padding)
 	}
 	return count
-}
-
-func gather(dst []int32, from integers, starts []int, window, columns int) {
-	for i, start := range starts {
-		from.get(start*columns, dst[i*window*columns:][:window*columns])
-	}
 }
 
 func ignore(labels []int32) {
@@ -121,45 +115,4 @@ func sequenceLength(sequence []int32, end int32) int {
 		return at + 1
 	}
 	return len(sequence)
-}
-
-// integers is an array of non-negative integers of some width.
-type integers interface {
-	put(at int, values []int32)
-	get(at int, values []int32)
-}
-
-func bytesFor(values int) int {
-	switch {
-	case values <= 1<<8:
-		return 1
-	case values <= 1<<16:
-		return 2
-	}
-	return 4
-}
-
-func newIntegers(size, values int) integers {
-	switch bytesFor(values) {
-	case 1:
-		return make(narrow[uint8], size)
-	case 2:
-		return make(narrow[uint16], size)
-	}
-	return make(narrow[int32], size)
-}
-
-type narrow[T uint8 | uint16 | int32] []T
-
-func (n narrow[T]) put(at int, values []int32) {
-	n = n[at:][:len(values)]
-	for i, v := range values {
-		n[i] = T(v)
-	}
-}
-
-func (n narrow[T]) get(at int, values []int32) {
-	for i, v := range n[at:][:len(values)] {
-		values[i] = int32(v)
-	}
 }
