@@ -3,7 +3,6 @@ package train
 import (
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/sieveline/sieveline/train/graph"
 	"github.com/sieveline/sieveline/train/nets"
@@ -21,6 +20,8 @@ type decoder struct {
 	encoder  *graph.Program
 	features *ops.Tensor
 	writer   boundStage
+	// loss is the cross-entropy of one sequence, whose exponential is the inverse of its probability.
+	loss boundLoss
 }
 
 func (m *Model) planDecoding(net nets.Generator) func(*Predictor, ops.Backend) {
@@ -44,6 +45,7 @@ func (m *Model) planDecoding(net nets.Generator) func(*Predictor, ops.Backend) {
 		for i, node := range encoded {
 			d.writer.Tensor(memory[i]).Floats = d.encoder.Tensor(node).Floats
 		}
+		d.loss = bindLoss(backend, d.Output)
 		p.decoder = d
 	}
 }
@@ -73,13 +75,25 @@ func (d *decoder) score(guesses []int32) {
 	d.writer.Forward()
 }
 
+type boundLoss struct {
+	*ops.Call
+	ops.Kernel
+}
+
+func bindLoss(backend ops.Backend, out nets.Output) boundLoss {
+	logits := &ops.Tensor{Shape: ops.Shape{Rows: out.Length, Cols: out.Classes}}
+	labels := &ops.Tensor{Shape: ops.Shape{Rows: out.Length, Cols: 1}, Ints: make([]int32, out.Length)}
+	call := &ops.Call{In: []*ops.Tensor{logits, labels}, Out: &ops.Tensor{Shape: ops.Shape{Rows: 1, Cols: 1}, Floats: make([]float32, 1)}}
+	return boundLoss{call, backend.Bind(ops.SoftmaxLoss{}, call)}
+}
+
 func (d *decoder) probability(row int, sequence []int32) float64 {
-	var logarithm float64
-	for i, token := range sequence[:sequenceLength(sequence, d.End)] {
-		logits := d.writer.out.Row(row*d.Length + i)
-		logarithm += float64(logits[token]) - ops.LogSumExp(logits)
-	}
-	return math.Exp(logarithm)
+	logits, labels := d.loss.In[0], d.loss.In[1].Ints
+	logits.Floats = d.writer.out.Floats[row*logits.Size():][:logits.Size()]
+	copy(labels, sequence)
+	ignore(labels[sequenceLength(sequence, d.End):])
+	d.loss.Forward()
+	return min(math.Exp(-float64(d.loss.Out.Floats[0])), 1)
 }
 
 // correct replaces every token by the likeliest one, and reports whether the guesses need another pass.
@@ -89,8 +103,7 @@ func (d *decoder) correct(guesses []int32) (again bool) {
 		for i := range guess {
 			token := d.End
 			if !ended {
-				logits := d.writer.out.Row(at + i)
-				token = int32(max(slices.Index(logits, slices.Max(logits)), 0))
+				token = likeliest(d.writer.out.Row(at + i))
 				again = again || changed
 			}
 			changed, ended = changed || token != guess[i], token == d.End
@@ -98,4 +111,14 @@ func (d *decoder) correct(guesses []int32) (again bool) {
 		}
 	}
 	return again
+}
+
+func likeliest(logits []float32) (token int32) {
+	top := logits[0]
+	for i, logit := range logits {
+		if logit > top {
+			token, top = int32(i), logit
+		}
+	}
+	return token
 }

@@ -38,6 +38,7 @@ type Job struct {
 	// Stopping, if not nil, ends training early.
 	Stopping *Stopping
 
+	// Device comes from OpenDevice.
 	Device Device
 	// Threads is asked before each step how many threads to use. Nil means one.
 	Threads func() int
