@@ -13,18 +13,24 @@ import (
 
 // Run reads a run's record. The error is fs.ErrNotExist if there is none.
 func (s *Store) Run(ctx context.Context, name, id string) (*Run, error) {
-	key := path.Join(runFolder(name, id), recordName)
-	data, err := s.bucket.Read(ctx, key)
+	data, err := s.record(ctx, name, id)
 	if err != nil {
 		return nil, err
 	}
 	run := new(Run)
-	if err := unseal(data, run); err != nil {
-		return nil, fmt.Errorf("%s is damaged: %w", s.Path(key), err)
-	}
+	err = run.UnmarshalJSON(data)
 	// A folder copied by hand is known by its new name.
 	run.Name, run.ID = name, id
-	return run, nil
+	return run, err
+}
+
+func (s *Store) record(ctx context.Context, name, id string) ([]byte, error) {
+	key := path.Join(runFolder(name, id), recordName)
+	data, err := s.bucket.Read(ctx, key)
+	if err == nil && !sealed(data) {
+		err = fmt.Errorf("%s is damaged: %w", s.Path(key), errBrokenSeal)
+	}
+	return data, err
 }
 
 // Pipelines returns the names of the pipelines that have runs.
@@ -44,10 +50,14 @@ func (s *Store) RunIDs(ctx context.Context, name string) ([]string, error) {
 // EachRun visits the records of the given runs in order, holding only a few in memory at once.
 // It passes over runs that have no record, and returns the IDs of those whose records are damaged.
 func (s *Store) EachRun(ctx context.Context, name string, ids []string, visit func(*Run)) (damaged []string, err error) {
+	return eachRecord(ctx, ids, visit, func(ctx context.Context, id string) (*Run, error) { return s.Run(ctx, name, id) })
+}
+
+func eachRecord[T any](ctx context.Context, ids []string, visit func(T), read func(context.Context, string) (T, error)) (damaged []string, err error) {
 	for batch := range slices.Chunk(ids, 64) {
-		runs, failures := make([]*Run, len(batch)), make([]error, len(batch))
+		runs, failures := make([]T, len(batch)), make([]error, len(batch))
 		err := each(ctx, batch, func(ctx context.Context, i int, id string) error {
-			runs[i], failures[i] = s.Run(ctx, name, id)
+			runs[i], failures[i] = read(ctx, id)
 			return nil
 		})
 		if err != nil {

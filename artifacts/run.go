@@ -103,7 +103,9 @@ type stageJSON struct {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (r Run) MarshalJSON() ([]byte, error) {
+func (r Run) MarshalJSON() ([]byte, error) { return json.Marshal(r.stored()) }
+
+func (r Run) stored() runJSON {
 	stored := runJSON{plainRun: plainRun(r), Stages: make([]stageJSON, len(r.Stages)), Artifacts: map[string]*Manifest{}}
 	for i, stage := range r.Stages {
 		stored.Stages[i].StageRun = stage
@@ -112,7 +114,7 @@ func (r Run) MarshalJSON() ([]byte, error) {
 			stored.Artifacts[m.String()] = m
 		}
 	}
-	return json.Marshal(stored)
+	return stored
 }
 
 // UnmarshalJSON implements json.Unmarshaler.

@@ -20,7 +20,10 @@ func (s *Store) SaveRun(ctx context.Context, run *Run, files map[string][]byte) 
 	if err := s.recoverPins(ctx, run); err != nil {
 		return err
 	}
-	record, err := seal(run)
+	record, err := seal(struct {
+		Summary Summary `json:"summary"`
+		runJSON
+	}{run.summary(), run.stored()})
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package bucket
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -24,8 +25,16 @@ func (r reader) Read(ctx context.Context, key string) ([]byte, error) {
 		return nil, err
 	}
 	var data []byte
-	err = r.retryBody(func() (err error) {
-		data, err = b.ReadAll(ctx, key)
+	err = r.retryBody(func() error {
+		body, err := b.NewReader(ctx, key, nil)
+		if err != nil {
+			return err
+		}
+		defer body.Close()
+		// ReadAll would grow its buffer in a dozen steps, each a system call.
+		buffer := bytes.NewBuffer(make([]byte, 0, body.Size()+bytes.MinRead))
+		_, err = buffer.ReadFrom(body)
+		data = buffer.Bytes()
 		return err
 	})
 	return data, err

@@ -2,7 +2,6 @@ package inspect
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
@@ -23,15 +22,9 @@ type History struct {
 
 // A RunSummary is one line of a History.
 type RunSummary struct {
-	ID        string                     `json:"id"`
-	Status    string                     `json:"status"`
-	StartedAt time.Time                  `json:"started_at"`
-	Seconds   float64                    `json:"seconds"`
-	Latest    bool                       `json:"latest"`
-	Tags      []string                   `json:"tags"`
-	Cases     int                        `json:"cases"`
-	Params    map[string]json.RawMessage `json:"params"` // those that all the cases share
-	Stages    map[string]int             `json:"stages"` // how many have each status
+	artifacts.Summary
+	Latest bool     `json:"latest"`
+	Tags   []string `json:"tags"`
 }
 
 // ReadHistory summarises a pipeline's newest runs, or all of them for a limit of 0.
@@ -56,28 +49,10 @@ func ReadHistory(ctx context.Context, store *artifacts.Store, name string, limit
 	if limit > 0 && len(ids) > limit {
 		ids, history.Older = ids[:limit], len(ids)-limit
 	}
-	history.Damaged, err = store.EachRun(ctx, name, ids, func(run *artifacts.Run) {
-		summary := RunSummary{
-			ID: run.ID, Status: run.Status, StartedAt: run.StartedAt, Seconds: run.Seconds, Latest: run.ID == latest,
-			Tags: append([]string{}, tagsOf[run.ID]...), Cases: len(run.Cases), Params: sharedParams(run), Stages: map[string]int{},
-		}
-		for _, stage := range run.Stages {
-			summary.Stages[stage.Status]++
-		}
-		history.Runs = append(history.Runs, summary)
+	history.Damaged, err = store.EachSummary(ctx, name, ids, func(run artifacts.Summary) {
+		history.Runs = append(history.Runs, RunSummary{Summary: run, Latest: run.ID == latest, Tags: append([]string{}, tagsOf[run.ID]...)})
 	})
 	return history, err
-}
-
-func sharedParams(run *artifacts.Run) map[string]json.RawMessage {
-	shared := map[string]json.RawMessage{}
-	for i, c := range run.Cases {
-		if i == 0 {
-			maps.Copy(shared, c.Params)
-		}
-		maps.DeleteFunc(shared, func(name string, value json.RawMessage) bool { return !slices.Equal(value, c.Params[name]) })
-	}
-	return shared
 }
 
 // Print writes the history as a table.
