@@ -2,6 +2,7 @@
 package plan
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -19,8 +20,7 @@ type Plan struct {
 	// Steps lists every stage of every case, case by case and each after its inputs.
 	Steps []Step
 
-	// varying names the params that differ between cases.
-	varying map[string]bool
+	varying map[labelled]bool
 }
 
 // A Step is one stage of one case.
@@ -124,30 +124,41 @@ func (p *Plan) Title(n *Node) string {
 	return n.Name + " [" + p.CaseTitle(n.Case) + "]"
 }
 
-// CaseTitle names a case by its label and the params that the matrix varies in it.
+// CaseTitle names a case by its label and the params that tell it from others with that label.
 func (p *Plan) CaseTitle(index int) string {
 	c := p.Cases[index]
+	if len(p.Cases) == 1 {
+		return c.Label
+	}
 	words := []string{c.Label}
 	for _, name := range c.Chosen {
-		if p.varying[name] {
+		if p.varying[labelled{c.Label, name}] {
 			words = append(words, paramLabel(c, name))
 		}
 	}
-	return strings.TrimSpace(strings.Join(words, " "))
+	return cmp.Or(strings.TrimSpace(strings.Join(words, " ")), "unlabelled")
 }
 
 func paramLabel(c spec.Case, name string) string {
 	return name + "=" + strings.Trim(string(c.Params[name]), `"`)
 }
 
-func varyingParams(cases []spec.Case) map[string]bool {
-	varying := map[string]bool{}
+// varyingParams finds, for each label, the params that differ between its cases.
+func varyingParams(cases []spec.Case) map[labelled]bool {
+	varying, first := map[labelled]bool{}, map[string]spec.Case{}
 	for _, c := range cases {
+		if _, known := first[c.Label]; !known {
+			first[c.Label] = c
+		}
 		for name, value := range c.Params {
-			if !slices.Equal(value, cases[0].Params[name]) {
-				varying[name] = true
+			if !slices.Equal(value, first[c.Label].Params[name]) {
+				varying[labelled{c.Label, name}] = true
 			}
 		}
 	}
 	return varying
+}
+
+type labelled struct {
+	label, param string
 }
