@@ -32,6 +32,8 @@ func newRootCommand() *cobra.Command {
 	root.SetVersionTemplate("{{.Version}}\n")
 	root.AddCommand(
 		newRunCommand(),
+		newScheduleCommand(),
+		newWorkerCommand(),
 		newGraphCommand(),
 		newRunsCommand(),
 		newDiffCommand(),

@@ -8,6 +8,7 @@ import (
 	"io"
 	"runtime"
 	"text/tabwriter"
+	"time"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
@@ -16,12 +17,15 @@ import (
 	"github.com/sieveline/sieveline/pipeline/plan"
 	"github.com/sieveline/sieveline/pipeline/progress"
 	"github.com/sieveline/sieveline/pipeline/run"
+	"github.com/sieveline/sieveline/pipeline/spec"
 	"github.com/sieveline/sieveline/report"
 	"github.com/sieveline/sieveline/stages"
 )
 
 type runFlags struct {
 	sourceFlags
+	cluster       clusterFlags
+	attach        string
 	options       run.Options
 	store, device string
 	threads       int
@@ -36,23 +40,41 @@ func newRunCommand() *cobra.Command {
 		Example: "  pipeline run\n  pipeline run --set offset=1e12 --set model.epochs=5\n" +
 			"  pipeline run sweep.yaml -n",
 		RunE: func(command *cobra.Command, args []string) error {
+			if err := f.cluster.check(command, "jobs"); err != nil {
+				return err
+			}
+			if f.attach != "" {
+				return f.attachTo(command.Context(), command.OutOrStdout(), command.ErrOrStderr())
+			}
 			return f.run(command.Context(), args, command.OutOrStdout(), command.ErrOrStderr())
 		},
 	}
 	f.addTo(command)
 	flags := command.Flags()
-	flags.StringVar(&f.store, "store", "", "use this folder or s3:// URL in place of the file's store")
-	flags.StringVar(&f.device, "device", "auto", "where models run: auto, cpu or cuda")
-	flags.IntVarP(&f.threads, "jobs", "j", runtime.GOMAXPROCS(0), "threads to use")
 	flags.StringArrayVar(&f.options.Until, "until", nil, "run only this `stage` and those it needs; repeatable")
 	flags.StringArrayVar(&f.options.Force, "force", nil, "run this `stage` even if it is cached; repeatable")
 	flags.BoolVarP(&f.preview, "dry-run", "n", false, "say what would run, and why")
-	flags.BoolVarP(&f.options.KeepGoing, "keep-going", "k", false, "after a failure, go on with the stages that do not depend on it")
 	flags.BoolVar(&f.json, "json", false, "print the run record in place of the summary")
+	flags.StringVar(&f.attach, "attach", "", "with --temporal: follow the run that has this workflow `ID`, and start none")
+	for _, other := range []string{"set", "store", "device", "until", "force", "dry-run", "keep-going"} {
+		command.MarkFlagsMutuallyExclusive("attach", other)
+	}
 	complete(command, "until", completeStages)
 	complete(command, "force", completeStages)
-	complete(command, "device", cobra.FixedCompletions(devices, cobra.ShellCompDirectiveNoFileComp))
 	return command
+}
+
+// addTo adds the flags that single and scheduled runs share.
+func (f *runFlags) addTo(command *cobra.Command) {
+	f.sourceFlags.addTo(command)
+	f.cluster.addTo(command, "run on the workers of the Temporal server at this `host:port`")
+	flags := command.Flags()
+	flags.StringVar(&f.store, "store", "", "use this folder or s3:// URL in place of the file's store")
+	flags.StringVar(&f.device, "device", "auto", "where models run: auto, cpu or cuda")
+	flags.IntVarP(&f.threads, "jobs", "j", runtime.GOMAXPROCS(0), "threads to use")
+	flags.BoolVarP(&f.options.KeepGoing, "keep-going", "k", false, "after a failure, go on with the stages that do not depend on it")
+	flags.DurationVar(&f.cluster.timeout, "worker-timeout", 30*time.Second, "with --temporal: how long a silent worker keeps its tasks")
+	complete(command, "device", cobra.FixedCompletions(devices, cobra.ShellCompDirectiveNoFileComp))
 }
 
 func (f *runFlags) run(ctx context.Context, args []string, stdout, stderr io.Writer) error {
@@ -63,10 +85,7 @@ func (f *runFlags) run(ctx context.Context, args []string, stdout, stderr io.Wri
 	if err != nil {
 		return err
 	}
-	if f.store != "" {
-		p.Store = f.store
-	}
-	store, err := artifacts.Open(ctx, p.Store)
+	store, err := f.openStore(ctx, p.Pipeline)
 	if err != nil {
 		return err
 	}
@@ -77,20 +96,41 @@ func (f *runFlags) run(ctx context.Context, args []string, stdout, stderr io.Wri
 	if f.preview {
 		return f.printPreview(ctx, stdout, runner, p)
 	}
+	if f.cluster.address != "" {
+		return f.submit(ctx, args, p, store, stdout, stderr)
+	}
 	display := progress.New(stderr, titleWidth(p))
-	result, err := runner.Run(ctx, run.NewLocal(store, f.threads), display)
+	result, err := runner.Run(ctx, run.NewLocal(f.threads), display)
 	display.Close()
 	return errors.Join(err, f.conclude(ctx, stdout, store, result))
 }
 
+func (f *runFlags) openStore(ctx context.Context, p *spec.Pipeline) (*artifacts.Store, error) {
+	if f.store != "" {
+		p.Store = f.store
+	}
+	return artifacts.Open(ctx, p.Store)
+}
+
 func (f *runFlags) resolve() (err error) {
-	const mostThreads = 4096
-	if f.threads < 1 || f.threads > mostThreads {
-		return stages.Blame("-j", "%d threads cannot be used", f.threads).Advise("give a number from 1 to %d", mostThreads)
+	if err := checkThreads(f.threads); err != nil {
+		return err
 	}
 	f.options.Build, f.options.DeviceChosen = build(), f.device != "auto"
-	f.options.Device, err = chooseDevice(f.device)
+	if f.cluster.address != "" {
+		f.options.Device, err = workersDevice(f.device)
+	} else {
+		f.options.Device, err = chooseDevice(f.device)
+	}
 	return err
+}
+
+func checkThreads(threads int) error {
+	const most = 4096
+	if threads < 1 || threads > most {
+		return stages.Blame("-j", "%d threads cannot be used", threads).Advise("give a number from 1 to %d", most)
+	}
+	return nil
 }
 
 func (f *runFlags) conclude(ctx context.Context, stdout io.Writer, store *artifacts.Store, result run.Result) error {

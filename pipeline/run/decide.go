@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/sieveline/sieveline/artifacts"
 	"github.com/sieveline/sieveline/pipeline/plan"
@@ -17,6 +18,7 @@ type Executor interface {
 
 // A Task is an artifact to make.
 type Task struct {
+	Store *artifacts.Store
 	// Stage is the node's, bound to the inputs.
 	Node   *plan.Node
 	Inputs []*artifacts.Manifest
@@ -26,6 +28,8 @@ type Task struct {
 	Pin *artifacts.Pin
 	// Stamp holds the build and the device for the manifest.
 	Stamp artifacts.Manifest
+	// Began is when other processes started on its parts, if they did.
+	Began time.Time
 	// Begin is called when work starts, and returns where its progress goes.
 	Begin func(job *stages.Job) stages.Meter
 }
@@ -38,7 +42,7 @@ func (r *Runner) decide(ctx context.Context, node *plan.Node, inputs []*artifact
 	}
 	outcome := Outcome{Status: Pending, Key: identity.Key()}
 	task := Task{
-		Node: node, Inputs: inputs, Stage: stage, Pin: r.pin,
+		Store: r.store, Node: node, Inputs: inputs, Stage: stage, Pin: r.pin,
 		Ref:   artifacts.Ref{Kind: identity.Kind, Key: outcome.Key, Generation: 1},
 		Stamp: artifacts.Manifest{Build: r.options.Build, Run: r.options.ID},
 	}

@@ -14,7 +14,6 @@ import (
 
 // Local is the executor that runs parts in this process.
 type Local struct {
-	store   *artifacts.Store
 	threads int
 	// parts admits as many parts at once as there are threads. It is a queue, so the
 	// stages under way take turns. jobs keeps a large matrix from starting all at once.
@@ -23,10 +22,10 @@ type Local struct {
 }
 
 // NewLocal returns an executor that keeps to the given number of threads.
-func NewLocal(store *artifacts.Store, threads int) *Local {
+func NewLocal(threads int) *Local {
 	return &Local{
-		store: store, threads: threads,
-		parts: semaphore.NewWeighted(int64(threads)), jobs: semaphore.NewWeighted(int64(threads)),
+		threads: threads,
+		parts:   semaphore.NewWeighted(int64(threads)), jobs: semaphore.NewWeighted(int64(threads)),
 	}
 }
 
@@ -37,11 +36,14 @@ func (l *Local) Execute(ctx context.Context, task Task) (*artifacts.Manifest, er
 	}
 	defer l.jobs.Release(1)
 	started := time.Now()
-	job, err := stages.Start(ctx, l.store, task.Stage, task.Generation)
+	if !task.Began.IsZero() && task.Began.Before(started) {
+		started = task.Began
+	}
+	job, err := l.Start(ctx, task)
 	if err != nil {
 		return nil, err
 	}
-	job.Meter, job.Threads, job.Device = task.Begin(job), l.share, task.Stamp.Device
+	job.Meter = task.Begin(job)
 	if err := l.runParts(ctx, job); err != nil {
 		return nil, err
 	}
@@ -50,6 +52,25 @@ func (l *Local) Execute(ctx context.Context, task Task) (*artifacts.Manifest, er
 	}
 	defer l.dismiss()
 	return job.Commit(ctx, task.Stamp, started)
+}
+
+// Start returns a task's job, set to run on this executor's threads.
+func (l *Local) Start(ctx context.Context, task Task) (*stages.Job, error) {
+	job, err := stages.Start(ctx, task.Store, task.Stage, task.Generation)
+	if err != nil {
+		return nil, err
+	}
+	job.Threads, job.Device = l.share, task.Stamp.Device
+	return job, nil
+}
+
+// RunPart does one part of a job whose other parts may run in other processes.
+func (l *Local) RunPart(ctx context.Context, job *stages.Job, part int) error {
+	if err := l.admit(ctx); err != nil {
+		return err
+	}
+	defer l.dismiss()
+	return job.RunPart(ctx, part)
 }
 
 func (l *Local) runParts(ctx context.Context, job *stages.Job) error {

@@ -39,6 +39,9 @@ func newFile(root *node, sets []string) (*file, error) {
 	if err := f.declare(root.get("params")); err != nil {
 		return nil, err
 	}
+	if err := f.declareTick(root); err != nil {
+		return nil, err
+	}
 	for _, flag := range sets {
 		if err := f.set(flag); err != nil {
 			return nil, err

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/sieveline/sieveline/artifacts"
+	"github.com/sieveline/sieveline/pipeline/schedule"
 	"github.com/sieveline/sieveline/stages"
 )
 
@@ -26,6 +27,8 @@ type Pipeline struct {
 	// Cases has one entry if there is no matrix.
 	Cases     []Case
 	Published []artifacts.Published
+	// Schedule is nil if the file has none.
+	Schedule *schedule.Timetable
 }
 
 // A Case is the whole pipeline under one choice of params.
@@ -40,9 +43,10 @@ type Case struct {
 
 // Header holds the top-level settings that are the same in every case.
 type Header struct {
-	Name      string      `json:"name" doc:"The name under which runs are kept. Default: the file's name."`
-	Store     string      `json:"store" doc:"A folder, relative to this file, or s3://bucket/prefix."`
-	Published []published `json:"published" doc:"Values from the literature, shown beside the measured ones."`
+	Name      string             `json:"name" doc:"The name under which runs are kept. Default: the file's name."`
+	Store     string             `json:"store" doc:"A folder, relative to this file, or s3://bucket/prefix."`
+	Published []published        `json:"published" doc:"Values from the literature, shown beside the measured ones."`
+	Schedule  *schedule.Settings `json:"schedule" doc:"When pipeline schedule reruns the file. $tick then numbers the firings."`
 }
 
 // sections are the top-level keys that are read case by case.
@@ -138,6 +142,9 @@ func (p *Pipeline) readHeader(path string, root *node, base *params) error {
 	p.Name, p.Store = settings.Name, settings.Store
 	if !strings.Contains(p.Store, "://") && !filepath.IsAbs(p.Store) {
 		p.Store = filepath.Join(filepath.Dir(path), p.Store)
+	}
+	if err := p.readSchedule(settings.Schedule, plain.get("schedule")); err != nil {
+		return err
 	}
 	return p.readPublished(settings.Published, plain.get("published"))
 }

@@ -63,11 +63,15 @@ func (s *Stage) decode() (stages.Stage, error) {
 
 // Locate gives a mistake in this stage its place in the file. Other errors pass through.
 func (s *Stage) Locate(err error) error {
+	return locate(err, s.Name, s.at, s.settings)
+}
+
+// locate finds a mistake's setting in the group n, which has the given name and place.
+func locate(err error, name string, at Place, n *node) error {
 	mistake, ok := errors.AsType[*stages.Mistake](err)
 	if _, located := errors.AsType[*Error](err); located || !ok {
 		return err
 	}
-	at, n := s.at, s.settings
 	for _, step := range strings.FieldsFunc(mistake.Setting, func(r rune) bool { return strings.ContainsRune(".[]", r) }) {
 		if i, err := strconv.Atoi(step); err == nil && n.shape == list && i >= 0 && i < len(n.items) {
 			n = n.items[i]
@@ -80,7 +84,7 @@ func (s *Stage) Locate(err error) error {
 			break
 		}
 	}
-	return &Error{at, &stages.Mistake{Setting: join(s.Name, mistake.Setting), Cause: mistake.Cause, Hint: mistake.Hint}}
+	return &Error{at, &stages.Mistake{Setting: join(name, mistake.Setting), Cause: mistake.Cause, Hint: mistake.Hint}}
 }
 
 // fingerprint appends a text that is equal for equal values.

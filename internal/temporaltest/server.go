@@ -1,0 +1,93 @@
+// Package temporaltest starts Temporal's development server for tests, on the loopback address.
+package temporaltest
+
+import (
+	"context"
+	"log/slog"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/log"
+
+	"github.com/sieveline/sieveline/internal/testenv"
+)
+
+// A Server keeps its state in a file, so it can be stopped and started again.
+type Server struct {
+	Address string
+
+	t               testing.TB
+	program, folder string
+	process         *exec.Cmd
+}
+
+// isolate keeps this process and its children from the user's namespace and keys.
+var isolate = sync.OnceFunc(func() {
+	for _, variable := range os.Environ() {
+		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "TEMPORAL_") {
+			_ = os.Unsetenv(name)
+		}
+	}
+	_ = os.Setenv("TEMPORAL_CONFIG_FILE", os.DevNull)
+})
+
+// New starts a server, which needs temporal on PATH.
+func New(t testing.TB) *Server {
+	t.Helper()
+	s := &Server{t: t, program: testenv.Program(t, "temporal"), folder: t.TempDir()}
+	isolate()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	s.Address = listener.Addr().String()
+	listener.Close()
+	t.Cleanup(s.Kill)
+	s.Start()
+	return s
+}
+
+// Start returns once the server answers.
+func (s *Server) Start() {
+	s.t.Helper()
+	host, port, _ := net.SplitHostPort(s.Address)
+	s.process = exec.Command(s.program, "server", "start-dev", "--headless", "--ip", host, "--port", port,
+		"--db-filename", filepath.Join(s.folder, "temporal.db"), "--disable-config-file",
+		// The server would otherwise ask its makers for news of releases.
+		"--dynamic-config-value", "frontend.enableServerVersionCheck=false")
+	if err := s.process.Start(); err != nil {
+		s.t.Fatal(err)
+	}
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(100 * time.Millisecond) {
+		if err := s.ping(); err == nil {
+			return
+		} else if time.Now().After(deadline) {
+			s.t.Fatalf("Temporal did not start: %v", err)
+		}
+	}
+}
+
+func (s *Server) ping() error {
+	c, err := client.Dial(client.Options{HostPort: s.Address, Logger: log.NewStructuredLogger(slog.New(slog.DiscardHandler))})
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+	_, err = c.CheckHealth(context.Background(), nil)
+	return err
+}
+
+// Kill ends the server without warning.
+func (s *Server) Kill() {
+	if s.process.Process != nil {
+		_ = s.process.Process.Kill()
+		_ = s.process.Wait()
+	}
+}

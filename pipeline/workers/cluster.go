@@ -1,0 +1,139 @@
+// Package workers runs pipelines on many machines through Temporal.
+//
+// A run is a workflow with one activity, the conductor, which is the same run.Runner as in a
+// local run. For each artifact to make, it starts a workflow whose activities are the stage's
+// parts. All state is in the store, so any worker can take over from a lost conductor, and no
+// history grows with the number of cases.
+package workers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"go.temporal.io/api/serviceerror"
+	workflowpb "go.temporal.io/api/workflow/v1"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/contrib/envconfig"
+	"go.temporal.io/sdk/converter"
+	"go.temporal.io/sdk/log"
+	"google.golang.org/grpc/codes"
+)
+
+// DefaultQueue is the task queue of workflows and conductors. Parts have queues named after it.
+const DefaultQueue = "sieveline"
+
+func partsQueue(queue string, gpu bool) string {
+	if gpu {
+		return queue + "-gpu"
+	}
+	return queue + "-cpu"
+}
+
+// A Cluster is a connection to a Temporal namespace, and a pool of workers in it.
+type Cluster struct {
+	client         client.Client
+	address, queue string
+}
+
+// Dial connects to a server. The namespace, TLS and API key come from Temporal's standard
+// environment variables and configuration file.
+func Dial(ctx context.Context, address, queue string, warnings slog.Handler) (*Cluster, error) {
+	options, err := envconfig.LoadDefaultClientOptions()
+	if err != nil {
+		return nil, fmt.Errorf("reading Temporal's settings: %w", err)
+	}
+	options.HostPort, options.Logger = address, log.NewStructuredLogger(slog.New(warnings))
+	connection, err := client.DialContext(ctx, options)
+	if err != nil {
+		return nil, fmt.Errorf("cannot connect to Temporal at %s: %w", address, err)
+	}
+	return &Cluster{client: connection, address: address, queue: queue}, nil
+}
+
+// Close ends the connection.
+func (c *Cluster) Close() {
+	c.client.Close()
+}
+
+// An execution names one run of a workflow. With no Run it names the newest.
+type execution struct {
+	ID, Run string
+}
+
+// A state is what the server knows of a workflow.
+type state struct {
+	open    bool
+	pending []*workflowpb.PendingActivityInfo
+}
+
+func (c *Cluster) describe(ctx context.Context, e execution) (state, error) {
+	description, err := c.client.DescribeWorkflowExecution(ctx, e.ID, e.Run)
+	if err != nil {
+		return state{}, err
+	}
+	return state{description.GetWorkflowExecutionInfo().GetCloseTime() == nil, description.GetPendingActivities()}, nil
+}
+
+// lastHeartbeat returns what an activity last reported, or else the zero value.
+func lastHeartbeat[T any](activity *workflowpb.PendingActivityInfo) (details T) {
+	_ = converter.GetDefaultDataConverter().FromPayloads(activity.GetHeartbeatDetails(), &details)
+	return details
+}
+
+// await waits for a workflow to end, and returns its error.
+func (c *Cluster) await(ctx context.Context, e execution, result any) error {
+	return outlast(ctx, func() error { return c.client.GetWorkflow(ctx, e.ID, e.Run).Get(ctx, result) })
+}
+
+// outlast repeats a call for as long as the server is away. The SDK gives up within a minute.
+func outlast(ctx context.Context, call func() error) error {
+	for {
+		err := call()
+		if err != nil && ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if !isOutage(err) {
+			return err
+		}
+		pause(ctx, time.Second)
+	}
+}
+
+func isOutage(err error) bool {
+	code := serviceerror.ToStatus(err).Code()
+	return errors.Is(err, context.DeadlineExceeded) ||
+		code == codes.Unavailable || code == codes.DeadlineExceeded || code == codes.ResourceExhausted || code == codes.Canceled
+}
+
+func isNotFound(err error) bool {
+	_, ok := errors.AsType[*serviceerror.NotFound](err)
+	return ok
+}
+
+// pause reports whether the time passed before the context ended.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}
+
+// alongside runs watch until do has returned.
+func alongside(ctx context.Context, watch func(context.Context), do func() error) error {
+	ctx, stop := context.WithCancel(ctx)
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		watch(ctx)
+	}()
+	defer func() {
+		stop()
+		<-done
+	}()
+	return do()
+}

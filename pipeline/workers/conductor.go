@@ -1,0 +1,87 @@
+package workers
+
+import (
+	"context"
+	"time"
+
+	enumspb "go.temporal.io/api/enums/v1"
+
+	"github.com/sieveline/sieveline/artifacts"
+	"github.com/sieveline/sieveline/pipeline/run"
+	"github.com/sieveline/sieveline/pipeline/schedule"
+)
+
+// A verdict is how a run ended. Its record is in the store.
+type verdict struct {
+	Store, Name, Record    string
+	Unchanged, Interrupted bool
+	StartedAt              time.Time
+	Seconds                float64
+	Failures               []failure
+	Progress               snapshot
+}
+
+// conduct is the activity that walks a run's DAG and saves its record.
+func (w *Worker) conduct(ctx context.Context, a assignment) (v verdict, err error) {
+	progress := &board{now: snapshot{Shift: time.Now().UnixNano()}}
+	report := func() any { return progress.snapshot() }
+	err = w.attend(ctx, artifacts.Ref{}, report, func(ctx context.Context, _ context.CancelCauseFunc) error {
+		s, err := w.open(ctx, a)
+		switch {
+		case err != nil:
+			return err
+		case a.Fired.IsZero():
+			return w.walk(ctx, s, a, progress, &v)
+		}
+		log := func(text string) {
+			w.Log(s.plan.Name + ": " + text)
+			progress.Note(text)
+		}
+		if s.firing == nil {
+			log("nothing is due at " + a.Fired.Format(time.RFC3339) + ", which is before the start or repeated by a change of the clocks")
+			return nil
+		}
+		ledger, err := schedule.Open(ctx, s.store, s.plan.Name, s.plan.Schedule)
+		if err != nil {
+			return err
+		}
+		log(s.firing.String() + " started")
+		return ledger.Fire(ctx, *s.firing, log, func() error { return w.walk(ctx, s, a, progress, &v) })
+	})
+	v.Progress = progress.snapshot()
+	return v, err
+}
+
+// walk returns an error only if no record was saved, in which case the activity is tried again.
+func (w *Worker) walk(ctx context.Context, s *site, a assignment, progress *board, v *verdict) error {
+	options := s.request.Options
+	options.Build, options.ID, options.Started = w.Build, a.RunID, a.Started
+	if options.Device == "" {
+		options.Device = w.bestDevice(ctx)
+	}
+	runner, err := run.New(s.plan, s.store, options)
+	if err != nil {
+		return err
+	}
+	w.Log(s.plan.Name + ": conducting " + a.Workflow.ID)
+	result, err := runner.Run(ctx, w.newDispatcher(s, a, progress), progress)
+	record := result.Record
+	if record == nil {
+		return err
+	}
+	*v = verdict{
+		Store: a.Ticket.Store, Name: record.Name, Record: record.ID, StartedAt: record.StartedAt, Seconds: record.Seconds,
+		Unchanged: result.Unchanged, Interrupted: record.Status == artifacts.Interrupted, Failures: failuresOf(err),
+	}
+	w.Log(s.plan.Name + ": run " + record.ID + " is " + record.Status)
+	return nil
+}
+
+// bestDevice chooses GPUs if a worker has offered one in the last few minutes.
+func (w *Worker) bestDevice(ctx context.Context) string {
+	queue, err := w.client.DescribeTaskQueue(ctx, partsQueue(w.queue, true), enumspb.TASK_QUEUE_TYPE_ACTIVITY)
+	if err == nil && len(queue.GetPollers()) > 0 {
+		return "cuda"
+	}
+	return "cpu"
+}

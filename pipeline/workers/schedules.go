@@ -1,0 +1,148 @@
+package workers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	commonpb "go.temporal.io/api/common/v1"
+	enumspb "go.temporal.io/api/enums/v1"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/converter"
+	"go.temporal.io/sdk/temporal"
+
+	"github.com/sieveline/sieveline/artifacts"
+	"github.com/sieveline/sieveline/pipeline/schedule"
+	"github.com/sieveline/sieveline/stages"
+)
+
+// Schedule creates a pipeline's Temporal Schedule, or else updates it and leaves it paused if it was.
+func (c *Cluster) Schedule(ctx context.Context, store *artifacts.Store, request Request, timetable *schedule.Timetable, catchUp time.Duration) (created bool, err error) {
+	t, err := request.file(ctx, store)
+	if err != nil {
+		return false, err
+	}
+	id := c.idOf(request.Name)
+	options := client.ScheduleOptions{
+		ID: id, Spec: specOf(timetable), Overlap: enumspb.SCHEDULE_OVERLAP_POLICY_SKIP, CatchupWindow: catchUp,
+		Action: &client.ScheduleWorkflowAction{ID: id, Workflow: runWorkflowName, Args: []any{t}, TaskQueue: c.queue},
+	}
+	if _, err = c.client.ScheduleClient().Create(ctx, options); !errors.Is(err, temporal.ErrScheduleAlreadyRunning) {
+		return true, err
+	}
+	update := func(input client.ScheduleUpdateInput) (*client.ScheduleUpdate, error) {
+		s := input.Description.Schedule
+		if was := ticketOf(s); was.Store != t.Store {
+			return nil, stages.Blame("", "the schedule %s belongs to a pipeline whose store is %s", id, was.Store).
+				Advise("give this pipeline another name, or remove that schedule with --delete")
+		}
+		s.Spec, s.Action, s.Policy = &options.Spec, options.Action, &client.SchedulePolicies{Overlap: options.Overlap, CatchupWindow: catchUp}
+		return &client.ScheduleUpdate{Schedule: &s}, nil
+	}
+	return false, c.client.ScheduleClient().GetHandle(ctx, id).Update(ctx, client.ScheduleUpdateOptions{DoUpdate: update})
+}
+
+// specOf does not hand Temporal the cron expression. It would read two restricted kinds of day
+// otherwise than cron does, and pass over a time that a change of the clocks skips.
+func specOf(timetable *schedule.Timetable) client.ScheduleSpec {
+	spec := client.ScheduleSpec{StartAt: timetable.First.Time, TimeZoneName: timetable.Zone.String()}
+	ranges := func(values []int) (ranges []client.ScheduleRange) {
+		for _, value := range values {
+			if last := len(ranges) - 1; last >= 0 && ranges[last].End == value-1 {
+				ranges[last].End = value
+			} else {
+				ranges = append(ranges, client.ScheduleRange{Start: value, End: value})
+			}
+		}
+		return ranges
+	}
+	for _, c := range timetable.Calendars() {
+		spec.Calendars = append(spec.Calendars, client.ScheduleCalendarSpec{
+			Second: ranges(c.Second), Minute: ranges(c.Minute), Hour: ranges(c.Hour),
+			DayOfMonth: ranges(c.Day), Month: ranges(c.Month), DayOfWeek: ranges(c.Weekday), Year: ranges(c.Year),
+		})
+	}
+	return spec
+}
+
+// ticketOf returns the zero ticket for a schedule that is not one of ours.
+func ticketOf(s client.Schedule) (t ticket) {
+	if action, ok := s.Action.(*client.ScheduleWorkflowAction); ok && action.Workflow == runWorkflowName && len(action.Args) == 1 {
+		payload, _ := action.Args[0].(*commonpb.Payload)
+		_ = converter.GetDefaultDataConverter().FromPayload(payload, &t)
+	}
+	return t
+}
+
+// Pause stops a pipeline's schedule from firing. A run in progress goes on.
+func (c *Cluster) Pause(ctx context.Context, name string) error {
+	return c.change(ctx, name, func(h client.ScheduleHandle) error { return h.Pause(ctx, client.SchedulePauseOptions{}) })
+}
+
+// Resume undoes Pause.
+func (c *Cluster) Resume(ctx context.Context, name string) error {
+	return c.change(ctx, name, func(h client.ScheduleHandle) error { return h.Unpause(ctx, client.ScheduleUnpauseOptions{}) })
+}
+
+// Delete removes a pipeline's schedule. A run in progress goes on.
+func (c *Cluster) Delete(ctx context.Context, name string) error {
+	return c.change(ctx, name, func(h client.ScheduleHandle) error { return h.Delete(ctx) })
+}
+
+func (c *Cluster) change(ctx context.Context, name string, do func(client.ScheduleHandle) error) error {
+	err := do(c.client.ScheduleClient().GetHandle(ctx, c.idOf(name)))
+	if isNotFound(err) {
+		return stages.Blame("", "Temporal at %s has no schedule %s", c.address, c.idOf(name)).Advise("see them all with --list")
+	}
+	return err
+}
+
+// A Listing describes one Temporal Schedule.
+type Listing struct {
+	ID, Store string
+	Paused    bool
+	Next      time.Time
+	// Skipped counts the firings that met a run in progress, and Missed those that came too late.
+	Runs, Skipped, Missed int
+	// Last is the ID of the newest run's workflow.
+	Last string
+}
+
+// Schedules lists the pipelines' schedules in the namespace.
+func (c *Cluster) Schedules(ctx context.Context) (listings []Listing, err error) {
+	entries, err := c.client.ScheduleClient().List(ctx, client.ScheduleListOptions{})
+	for err == nil && entries.HasNext() {
+		var entry *client.ScheduleListEntry
+		if entry, err = entries.Next(); err != nil || entry.WorkflowType.Name != runWorkflowName {
+			continue
+		}
+		// The list lags behind the schedules themselves.
+		switch d, err := c.client.ScheduleClient().GetHandle(ctx, entry.ID).Describe(ctx); {
+		case err == nil:
+			listings = append(listings, listingOf(entry.ID, d))
+		case !isNotFound(err):
+			return nil, fmt.Errorf("reading the schedule %s: %w", entry.ID, err)
+		}
+	}
+	slices.SortFunc(listings, func(a, b Listing) int { return strings.Compare(a.ID, b.ID) })
+	return listings, err
+}
+
+func listingOf(id string, d *client.ScheduleDescription) Listing {
+	l := Listing{
+		ID: id, Store: ticketOf(d.Schedule).Store, Paused: d.Schedule.State.Paused,
+		Runs: d.Info.NumActions, Skipped: d.Info.NumActionsSkippedOverlap, Missed: d.Info.NumActionsMissedCatchupWindow,
+	}
+	if len(d.Info.NextActionTimes) > 0 {
+		l.Next = d.Info.NextActionTimes[0]
+	}
+	for _, action := range d.Info.RecentActions {
+		if action.StartWorkflowResult != nil {
+			l.Last = action.StartWorkflowResult.WorkflowID
+		}
+	}
+	return l
+}

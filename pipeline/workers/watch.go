@@ -1,0 +1,83 @@
+package workers
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	enumspb "go.temporal.io/api/enums/v1"
+	workflowpb "go.temporal.io/api/workflow/v1"
+
+	"github.com/sieveline/sieveline/pipeline/run"
+	"github.com/sieveline/sieveline/stages"
+)
+
+// A watcher puts one order's progress and setbacks on the board.
+type watcher struct {
+	*dispatcher
+	lane  *lane
+	order order
+	task  run.Task
+	job   *stages.Job
+	title string
+
+	relay    *relay
+	attempt  int32
+	setbacks []string
+}
+
+func (w *watcher) watch(ctx context.Context) {
+	if w.lane.watched.Acquire(ctx, 1) != nil {
+		return
+	}
+	defer w.lane.watched.Release(1)
+	for since := time.Now(); pause(ctx, time.Second); {
+		now, err := w.describe(ctx, w.order.workflow())
+		if err != nil {
+			continue
+		}
+		w.observe(now.pending)
+		lull := min(time.Since(since), time.Since(time.Unix(0, w.lane.served.Load())))
+		if lull > patience && !w.lane.waiting.Swap(true) {
+			w.board.Note(fmt.Sprintf("%s is waiting for a free worker on the task queue %s", w.title, w.lane.queue))
+		}
+	}
+}
+
+func (w *watcher) observe(pending []*workflowpb.PendingActivityInfo) {
+	for _, activity := range pending {
+		if activity.GetAttempt() > max(1, w.attempt) {
+			w.attempt = activity.GetAttempt()
+			w.lane.noteService()
+		}
+		if text := setbackOf(activity); text != "" && !slices.Contains(w.setbacks, text) && len(w.setbacks) < mostAttempts {
+			w.setbacks = append(w.setbacks, text)
+			w.board.Note(w.title + " is being retried: " + text)
+		}
+	}
+	for _, activity := range pending {
+		if activity.GetState() == enumspb.PENDING_ACTIVITY_STATE_SCHEDULED {
+			continue
+		}
+		done := lastHeartbeat[int64](activity)
+		if part, err := strconv.Atoi(activity.GetActivityId()); err == nil {
+			done = w.job.Plan.Size / int64(w.order.Parts) * int64(w.order.batchEnd(part)-len(pending))
+		}
+		if w.relay == nil {
+			w.relay = newRelay(w.task.Begin(w.job), done)
+		}
+		w.relay.show(done)
+		w.lane.noteService()
+		return
+	}
+}
+
+// setbackOf says why an activity's last attempt failed, if one has.
+func setbackOf(activity *workflowpb.PendingActivityInfo) string {
+	if activity.GetLastFailure().GetTimeoutFailureInfo() != nil {
+		return "its worker fell silent"
+	}
+	return activity.GetLastFailure().GetMessage()
+}

@@ -1,0 +1,141 @@
+package workers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/hashicorp/golang-lru/v2/expirable"
+	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/worker"
+	"go.temporal.io/sdk/workflow"
+	"golang.org/x/sync/singleflight"
+
+	"github.com/sieveline/sieveline/artifacts"
+	"github.com/sieveline/sieveline/pipeline/run"
+)
+
+const (
+	// pulse is the time between heartbeats, which carry progress one way and cancellation the other.
+	pulse = 500 * time.Millisecond
+	// stopGrace is how long stopped work has to save a checkpoint.
+	stopGrace = 90 * time.Second
+)
+
+// Options say what a worker takes on.
+type Options struct {
+	// Threads is the number of parts that run at once on the processor.
+	Threads int
+	// Cards names the GPUs, each of which runs one part at a time.
+	Cards []string
+	// AllowCommands admits stages that run programs of the submitter's choosing.
+	AllowCommands bool
+	Build         string
+	Log           func(string)
+}
+
+// A Worker serves a cluster's tasks.
+type Worker struct {
+	*Cluster
+	Options
+	name      string
+	processor *device
+	// cards holds those that are free.
+	cards chan *device
+
+	sites   *expirable.LRU[string, *site]
+	opening singleflight.Group
+}
+
+type device struct {
+	name string
+	*run.Local
+}
+
+// Serve takes tasks until the context ends. It then has each save its work and hands it back.
+func (c *Cluster) Serve(ctx context.Context, options Options) error {
+	host, _ := os.Hostname()
+	w := &Worker{
+		Cluster: c, Options: options, name: fmt.Sprintf("%d@%s", os.Getpid(), host),
+		processor: &device{"cpu", run.NewLocal(options.Threads)}, cards: make(chan *device, len(options.Cards)),
+		sites: expirable.NewLRU[string, *site](32, nil, 30*time.Minute),
+	}
+	for _, card := range options.Cards {
+		w.cards <- &device{card, run.NewLocal(max(1, options.Threads/len(options.Cards)))}
+	}
+	ctx, fail := context.WithCancelCause(ctx)
+	var stopping sync.WaitGroup
+	defer stopping.Wait()
+	defer fail(nil)
+	for _, poller := range w.pollers(fail) {
+		if err := poller.Start(); err != nil {
+			return fmt.Errorf("cannot serve Temporal at %s: %w", c.address, err)
+		}
+		stopping.Go(func() {
+			<-ctx.Done()
+			poller.Stop()
+		})
+	}
+	w.Log(fmt.Sprintf("worker %s serves the queue %s at %s: threads %d, GPUs %d", w.name, c.queue, c.address, w.Threads, len(w.Cards)))
+	<-ctx.Done()
+	if err, ok := errors.AsType[fatal](context.Cause(ctx)); ok {
+		return err
+	}
+	return nil
+}
+
+// fatal is an error after which the SDK has given up.
+type fatal struct{ error }
+
+func (w *Worker) pollers(fail context.CancelCauseFunc) []worker.Worker {
+	options := worker.Options{Identity: w.name, WorkerStopTimeout: stopGrace, OnFatalError: func(err error) { fail(fatal{err}) }}
+	// Conductors mostly wait. They take no thread, or they could starve their own parts.
+	control := worker.New(w.client, w.queue, options)
+	control.RegisterWorkflowWithOptions(runWorkflow, workflow.RegisterOptions{Name: runWorkflowName})
+	control.RegisterWorkflowWithOptions(stageWorkflow, workflow.RegisterOptions{Name: stageWorkflowName})
+	control.RegisterActivityWithOptions(w.conduct, activity.RegisterOptions{Name: conductName})
+	pollers := []worker.Worker{control}
+	for gpu, slots := range map[bool]int{false: w.Threads, true: len(w.Cards)} {
+		if slots > 0 {
+			options.DisableWorkflowWorker, options.MaxConcurrentActivityExecutionSize = true, slots
+			parts := worker.New(w.client, partsQueue(w.queue, gpu), options)
+			parts.RegisterActivityWithOptions(w.part, activity.RegisterOptions{Name: partName})
+			parts.RegisterActivityWithOptions(w.finish, activity.RegisterOptions{Name: finishName})
+			pollers = append(pollers, parts)
+		}
+	}
+	return pollers
+}
+
+// attend does an activity's work while it sends heartbeats, and packs the error.
+//
+// The SDK's own heartbeats cancel the work once the server has been away for a moment. These
+// let it go on, and stop it only when the server says so or the worker is stopping.
+func (w *Worker) attend(ctx context.Context, making artifacts.Ref, report func() any, work func(context.Context, context.CancelCauseFunc) error) error {
+	token, stopping := activity.GetInfo(ctx).TaskToken, activity.GetWorkerStopChannel(ctx)
+	working, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	go func() {
+		select {
+		case <-stopping:
+			stop(run.ErrHandedOver)
+		case <-working.Done():
+		}
+	}()
+	beat := func(ctx context.Context) {
+		for pause(ctx, pulse) {
+			switch err := w.client.RecordActivityHeartbeat(ctx, token, report()); {
+			case temporal.IsCanceledError(err):
+				stop(context.Canceled)
+			case isNotFound(err):
+				stop(run.ErrHandedOver)
+			}
+		}
+	}
+	err := alongside(ctx, beat, func() error { return work(working, stop) })
+	return w.pack(working, err, making)
+}
