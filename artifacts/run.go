@@ -28,7 +28,6 @@ type Run struct {
 	StartedAt time.Time   `json:"started_at"`
 	Seconds   float64     `json:"seconds"`
 	Build     string      `json:"build,omitempty"`
-	Host      string      `json:"host,omitempty"`
 	Cases     []Case      `json:"cases"`
 	Stages    []StageRun  `json:"stages"`
 	Published []Published `json:"published,omitempty"`
