@@ -28,6 +28,7 @@ type Run struct {
 	StartedAt time.Time   `json:"started_at"`
 	Seconds   float64     `json:"seconds"`
 	Build     string      `json:"build,omitempty"`
+	Hardware  string      `json:"hardware,omitempty"` // of the machine that saved the record
 	Cases     []Case      `json:"cases"`
 	Stages    []StageRun  `json:"stages"`
 	Published []Published `json:"published,omitempty"`

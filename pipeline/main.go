@@ -35,6 +35,7 @@ func newRootCommand() *cobra.Command {
 		newScheduleCommand(),
 		newWorkerCommand(),
 		newGraphCommand(),
+		newReportCommand(),
 		newRunsCommand(),
 		newDiffCommand(),
 		newShowCommand(),

@@ -153,7 +153,7 @@ func (f *runFlags) conclude(ctx context.Context, stdout io.Writer, store *artifa
 	if record.Status == artifacts.Complete {
 		folder = latest
 	}
-	fmt.Fprintf(stdout, "Files: %s\n", folder)
+	fmt.Fprintf(stdout, "Files: %s\nReport: %[1]s/%s\n", folder, report.PageName)
 	return nil
 }
 

@@ -6,97 +6,91 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"text/tabwriter"
+	"unicode/utf8"
 
 	"github.com/sieveline/sieveline/artifacts"
 )
 
-// A summarizer presents one kind of stage in the terminal.
-type summarizer struct {
-	// detail writes a stage that has one result. Tabs separate the cells of a table.
-	detail func(w io.Writer, o output) error
-	// headline gives the few figures by which the cases of a matrix are compared.
-	headline func(o output) ([]figure, error)
-}
-
-// A figure is a named value, ready to print.
-type figure struct {
-	name, value string
-}
-
-var summarizers = map[string]summarizer{
-	"metrics":      {metricsDetail, metricsHeadline},
-	"factorize":    {factorizeDetail, factorizeHeadline},
-	"distribution": {distributionDetail, distributionHeadline},
-	"agreement":    {agreementDetail, agreementHeadline},
-	"explain":      {explainDetail, explainHeadline},
-}
-
-// mostCases is how many cases the terminal shows for one stage.
-const mostCases = 60
-
 // Summary writes what a run found, as plain text.
 func Summary(ctx context.Context, w io.Writer, store *artifacts.Store, run *artifacts.Run) error {
-	for _, outputs := range outputsByStage(ctx, store, run) {
-		s, ok := summarizers[outputs[0].Kind]
-		if !ok {
-			continue
-		}
-		var text strings.Builder
-		cells := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-		var err error
-		if len(outputs) == 1 {
-			err = s.detail(cells, outputs[0])
-		} else {
-			err = compareCases(cells, outputs, s.headline)
-		}
-		if err != nil {
-			return fmt.Errorf("summarising %s: %w", outputs[0].Name, err)
-		}
-		cells.Flush()
-		fmt.Fprintf(w, "\n%s\n", outputs[0].Name)
-		for line := range strings.Lines(text.String()) {
-			fmt.Fprintln(w, strings.TrimRight("  "+line, " \n"))
-		}
-	}
-	fmt.Fprintln(w)
-	return nil
-}
-
-func compareCases(w io.Writer, outputs []output, headline func(output) ([]figure, error)) error {
-	shown := outputs[:min(len(outputs), mostCases)]
-	var names []string
-	values := make([]map[string]string, len(shown))
-	for i, o := range shown {
-		figures, err := headline(o)
-		if err != nil {
-			return err
-		}
-		values[i] = map[string]string{}
-		for _, f := range figures {
-			if values[i][f.name] = f.value; !slices.Contains(names, f.name) {
-				names = append(names, f.name)
+	const mostInFull = 2
+	r := newReading(ctx, store, run)
+	trials, others := r.arrange()
+	trials = where(trials, func(t *trial) bool {
+		return slices.ContainsFunc(t.outputs(), func(o *output) bool { return presenters[o.Kind].headline != nil })
+	})
+	var sections []section
+	if len(trials) > mostInFull || len(trials) > 1 && len(run.Cases) > 1 {
+		sections = []section{{Title: sharedQuestion(trials), Grids: []grid{terminal.compareTrials(trials)}}}
+	} else {
+		for _, t := range trials {
+			sections = append(sections, section{Title: t.descriptor().question(), Stage: t.title, Notes: t.setup()})
+			for _, o := range t.outputs() {
+				sections = append(sections, o.describe())
 			}
 		}
 	}
-	fmt.Fprintf(w, "case\t%s\n", strings.Join(names, "\t"))
-	for i, o := range shown {
-		fmt.Fprint(w, strings.Join(strings.Fields(o.run.Cases[o.Case].Title), " "))
-		for _, name := range names {
-			fmt.Fprintf(w, "\t%s", values[i][name])
-		}
-		fmt.Fprintln(w)
+	for _, outputs := range others {
+		sections = append(sections, terminal.describeAll(outputs))
 	}
-	if len(outputs) > len(shown) {
-		fmt.Fprintf(w, "and %d more cases\n", len(outputs)-len(shown))
+	var text strings.Builder
+	for _, s := range append(sections, r.published(terminal)) {
+		s.writeText(&text)
 	}
-	return nil
+	fmt.Fprintln(w, text.String())
+	return r.err
 }
 
-// fixed prints a value with the given number of decimals, or a dash if it is undefined.
-func fixed(value *float64, decimals int) string {
-	if value == nil {
-		return "-"
+// sharedQuestion is the question of all the trials, or else a title for several.
+func sharedQuestion(trials []*trial) string {
+	if questions := groupBy(first(trials, browser.mostCases), func(t *trial) string { return t.descriptor().question() }); len(questions) > 1 {
+		return fmt.Sprint(len(questions), " questions")
 	}
-	return fmt.Sprintf("%.*f", decimals, *value)
+	return trials[0].descriptor().question()
+}
+
+func (s section) writeText(w io.Writer) {
+	if s.empty() {
+		return
+	}
+	if fmt.Fprint(w, "\n", line(s.Title)); s.Stage != "" && !strings.EqualFold(s.Stage, s.Title) {
+		fmt.Fprintf(w, " (%s)", line(s.Stage))
+	}
+	fmt.Fprintln(w)
+	for _, note := range s.Notes {
+		fmt.Fprintln(w, " ", line(note))
+	}
+	for i, g := range s.Grids {
+		if i+len(s.Notes) > 0 {
+			fmt.Fprintln(w)
+		}
+		g.writeText(w)
+	}
+}
+
+// writeText aligns each column by itself, which text/tabwriter cannot.
+func (g grid) writeText(w io.Writer) {
+	lines := make([]string, 1+len(g.Rows))
+	for column, head := range g.Head {
+		cells := []string{line(head)}
+		for _, row := range g.Rows {
+			cells = append(cells, line(row[column].Text, row[column].Aside))
+		}
+		width := 0
+		for _, text := range cells {
+			width = max(width, utf8.RuneCountInString(text))
+		}
+		if !g.AlignsRight(column) {
+			width = -width
+		}
+		for i, text := range cells {
+			lines[i] += fmt.Sprintf("  %*s", width, text)
+		}
+	}
+	for _, text := range lines {
+		fmt.Fprintln(w, strings.TrimRight(text, " "))
+	}
+	if g.Foot != "" {
+		fmt.Fprintln(w, " ", g.Foot)
+	}
 }

@@ -30,8 +30,7 @@ func Script(sources []Source) string {
 			for _, alike := range groupBy(view, func(s Source) string { return fmt.Sprint(s.Columns) }) {
 				selects = append(selects, selection(alike, constants))
 			}
-			fmt.Fprintf(&script, "CREATE OR REPLACE VIEW %s.%s AS\n%s;\n",
-				identifier(view[0].Stage), identifier(view[0].Table), strings.Join(selects, "\nUNION ALL BY NAME\n"))
+			fmt.Fprintf(&script, "CREATE OR REPLACE VIEW %s AS\n%s;\n", Name(view[0].Stage, view[0].Table), strings.Join(selects, "\nUNION ALL BY NAME\n"))
 		}
 	}
 	return script.String()
@@ -97,6 +96,9 @@ func groupBy(sources []Source, key func(Source) string) (groups [][]Source) {
 
 // Literal quotes text for SQL.
 func Literal(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
+
+// Name is how a query spells the view of a stage's table.
+func Name(stage, table string) string { return identifier(stage) + "." + identifier(table) }
 
 func identifier(name string) string { return `"` + strings.ReplaceAll(name, `"`, `""`) + `"` }
 

@@ -22,7 +22,7 @@ type Target struct {
 // Select finds STAGE or STAGE/TABLE in a run, or every stage for "". It keeps to the cases that
 // have the given number, label or title, if one is given, and returns each artifact once.
 func Select(run *artifacts.Run, address, caseName string) ([]Target, error) {
-	cases, err := selectCases(run, caseName)
+	cases, err := SelectCases(run, caseName)
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +67,8 @@ func SelectOne(run *artifacts.Run, address, caseName string) ([]Target, error) {
 	return targets, err
 }
 
-func selectCases(run *artifacts.Run, name string) (map[int]bool, error) {
+// SelectCases returns the cases with a number, label or title, or all for no name.
+func SelectCases(run *artifacts.Run, name string) (map[int]bool, error) {
 	chosen := map[int]bool{}
 	var titles []string
 	for i, c := range run.Cases {

@@ -13,7 +13,7 @@ func (r *Runner) record(started time.Time, interrupted bool) *artifacts.Run {
 	record := &artifacts.Run{
 		ID: cmp.Or(r.options.ID, artifacts.NewRunID(started)), Name: r.plan.Name, Status: artifacts.Complete,
 		StartedAt: started.UTC(), Seconds: time.Since(started).Seconds(),
-		Build: r.options.Build, Source: r.plan.Source, Published: r.plan.Published,
+		Build: r.options.Build, Hardware: hardware(), Source: r.plan.Source, Published: r.plan.Published,
 	}
 	for i, c := range r.plan.Cases {
 		record.Cases = append(record.Cases, artifacts.Case{Label: c.Label, Title: r.plan.CaseTitle(i), Params: c.Params})

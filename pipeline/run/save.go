@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/sieveline/sieveline/artifacts"
+	"github.com/sieveline/sieveline/report"
 )
 
 // A Result is how a run ended. It has no record if none could be saved.
@@ -30,16 +31,11 @@ func (r *Runner) save(ctx context.Context, record *artifacts.Run) (Result, error
 			return Result{Record: record, Unchanged: true}, nil
 		}
 	}
-	files, filesErr := r.files(ctx, record)
+	files, filesErr := report.Files(ctx, r.store, record)
 	if err := r.store.SaveRun(ctx, record, files); err != nil {
 		return Result{}, fmt.Errorf("saving the run's record: %w", errors.Join(filesErr, err))
 	}
 	return Result{Record: record}, filesErr
-}
-
-// files returns what is stored beside the record.
-func (r *Runner) files(context.Context, *artifacts.Run) (map[string][]byte, error) {
-	return nil, nil
 }
 
 func sameResult(a, b *artifacts.Run) bool {

@@ -1,0 +1,179 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/sieveline/sieveline/report/chart"
+)
+
+type metricRow struct {
+	Metric string   `parquet:"metric"`
+	Class  *string  `parquet:"class"`
+	Value  *float64 `parquet:"value"`
+	bounds
+}
+
+// mostClasses is how many classes a grid lists.
+const mostClasses = 12
+
+func metricsMeasures(o *output) (all measures) {
+	for _, row := range rowsOf[metricRow](o, "metrics") {
+		all = append(all, measure{row.Metric, *cmp.Or(row.Class, new("")), row.around(row.Value)})
+	}
+	return all
+}
+
+// commonClasses returns the supports of the classes with the most rows, in class order, and how many others there are.
+func (all measures) commonClasses() (common []measure, others int) {
+	supports := where(all, func(m measure) bool { return m.metric == "support" })
+	common = first(slices.SortedStableFunc(slices.Values(supports), func(a, b measure) int { return cmp.Compare(b.Value, a.Value) }), mostClasses)
+	isCommon := func(m measure) bool {
+		return slices.ContainsFunc(common, func(c measure) bool { return c.class == m.class })
+	}
+	return where(supports, isCommon), len(supports) - len(common)
+}
+
+// accuracyName is what the share of right answers is called for this model.
+func (m model) accuracyName() string {
+	if len(m.Classes) == 0 {
+		return "exact match"
+	}
+	return "accuracy"
+}
+
+func metricsSection(o *output) section {
+	all, m := metricsMeasures(o), o.model()
+	if len(all) == 0 {
+		return section{}
+	}
+	overall := grid{Head: []string{m.accuracyName(), "log-loss"}, Rows: [][]cell{{estimated(all.find("accuracy", ""), 4), estimated(all.find("log_loss", ""), 4)}}}
+	if auc := all.find("auc", ""); !math.IsNaN(auc.Value) {
+		overall.Head, overall.Rows[0] = append(overall.Head, "AUC"), append(overall.Rows[0], estimated(auc, 4))
+	}
+	overall.Head, overall.Rows[0] = append(overall.Head, "rows"), append(overall.Rows[0], number(count(int64(all.find("rows", "").Value))))
+	for _, left := range [][2]string{{"excluded_seen", "that the model was trained on"}, {"excluded_unlabelled", "without a label"}} {
+		if rows := all.find(left[0], "").Value; rows > 0 {
+			overall.Foot = line(overall.Foot, fmt.Sprintf("Left out: %s rows %s.", count(int64(rows)), left[1]))
+		}
+	}
+	if o.settings().IncludeSeen {
+		overall.Foot = line(overall.Foot, "Rows that the model was trained on are counted too.")
+	}
+	s := section{Title: "Metrics", Grids: []grid{overall}}
+
+	byClass := grid{Head: []string{"class", "precision", "recall", "F1", "rows"}}
+	common, others := all.commonClasses()
+	for _, c := range common {
+		byClass.add(word(m.className(c.class)), estimated(all.find("precision", c.class), 4), estimated(all.find("recall", c.class), 4),
+			number(fixed(all.find("f1", c.class).Value, 4)), number(count(int64(c.Value))))
+	}
+	if byClass.omit(others, "classes"); len(common) > 0 {
+		s.Grids = append(s.Grids, byClass)
+	}
+	return s
+}
+
+func metricsHeadline(o *output) (fields []field) {
+	all, m := metricsMeasures(o), o.model()
+	if m.judgedByRecall() {
+		for _, class := range m.Classes {
+			fields = append(fields, field{Name: m.className(class) + " recall", Value: estimated(all.find("recall", class), 4)})
+		}
+	}
+	fields = append(fields, field{Name: "accuracy", Value: estimated(all.find("accuracy", ""), 4)}, field{Name: "log-loss", Value: estimated(all.find("log_loss", ""), 4)})
+	if auc := all.find("auc", ""); !math.IsNaN(auc.Value) {
+		fields = append(fields, field{"AUC", estimated(auc, 4), true})
+	}
+	return fields
+}
+
+func metricsFigures(o *output) []*figure {
+	return append(confusion(o), rocCurves(o)...)
+}
+
+type confusionRow struct {
+	Label     string  `parquet:"label"`
+	Predicted *string `parquet:"predicted"`
+	Count     int64   `parquet:"count"`
+}
+
+func confusion(o *output) []*figure {
+	common, others := metricsMeasures(o).commonClasses()
+	common = where(common, func(c measure) bool { return c.Value > 0 || len(o.model().Classes) > 0 })
+	if len(common) == 0 {
+		return nil
+	}
+	g, counts := grid{Head: []string{"label ↓ answer →"}}, map[[2]string]int64{}
+	for _, row := range rowsOf[confusionRow](o, "confusion") {
+		if row.Predicted != nil {
+			counts[[2]string{row.Label, *row.Predicted}] = row.Count
+		}
+	}
+	for _, label := range common {
+		name, rest := o.model().className(label.class), int64(label.Value)
+		tinted := func(rows int64) cell {
+			return cell{Text: count(rows), Number: true, Shade: float64(rows) / max(label.Value, 1)}
+		}
+		cells := []cell{word(name)}
+		for _, answer := range common {
+			rows := counts[[2]string{label.class, answer.class}]
+			cells, rest = append(cells, tinted(rows)), rest-rows
+		}
+		if cells = append(cells, cell{}); rest > 0 {
+			cells[len(cells)-1] = tinted(rest)
+		}
+		g.Head = append(g.Head, name)
+		g.add(cells...)
+	}
+	g.Head = append(g.Head, "other")
+	g.omit(others, "labels")
+	return []*figure{{Title: "Confusion table", Caption: "The rows with each label, by the model's answer. A cell is tinted by its share of its row.", Grid: new(g.withoutBlankColumns())}}
+}
+
+type rocRow struct {
+	Class             string  `parquet:"class"`
+	FalsePositiveRate float64 `parquet:"false_positive_rate"`
+	TruePositiveRate  float64 `parquet:"true_positive_rate"`
+}
+
+func rocCurves(o *output) []*figure {
+	curves := groupBy(rowsOf[rocRow](o, "roc"), func(row rocRow) string { return row.Class })
+	if len(curves) == 0 {
+		return nil
+	}
+	c, all := chart.Chart{X: unitAxis("false-positive rate"), Y: unitAxis("true-positive rate")}, metricsMeasures(o)
+	for i, rows := range first(curves, chart.Styles) {
+		area := all.find("auc", rows[0].Class)
+		if len(curves) == 1 {
+			area = all.find("auc", "")
+		}
+		curve := chart.Series{Name: fmt.Sprintf("%s (AUC %.3f)", o.model().className(rows[0].Class), area.Value), Style: chart.Style(i)}
+		for _, row := range rows {
+			curve.Add(row.FalsePositiveRate, row.TruePositiveRate)
+		}
+		curve.Points = simplified(curve.Points)
+		c.Series = append(c.Series, curve)
+	}
+	c.Series = append(c.Series, guide("chance", chart.Grey, 0, 0, 1, 1))
+	return plotted("ROC curve", "A class against the rest, as the threshold on its score falls.", c)
+}
+
+// simplified drops the points of a curve in the unit square that make no visible difference,
+// as Douglas and Peucker (1973) do.
+func simplified(points []chart.Point) []chart.Point {
+	const tolerance = 1e-3
+	a, b := points[0], points[len(points)-1]
+	farthest, most := 0, tolerance*math.Hypot(b.X-a.X, b.Y-a.Y)
+	for i, p := range points {
+		if away := math.Abs((b.X-a.X)*(p.Y-a.Y) - (b.Y-a.Y)*(p.X-a.X)); away > most {
+			farthest, most = i, away
+		}
+	}
+	if farthest == 0 || farthest == len(points)-1 {
+		return []chart.Point{a, b}
+	}
+	return append(simplified(points[:farthest+1]), simplified(points[farthest:])[1:]...)
+}

@@ -1,0 +1,63 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/sieveline/sieveline/artifacts"
+	"github.com/sieveline/sieveline/report/stats"
+)
+
+func (o *output) measured(value artifacts.Published) bool {
+	return o != nil && value.Stage == o.Name && (value.Case == "" || value.Case == o.inCase().Label)
+}
+
+// published sets each value that the pipeline cites beside the measured one.
+func (r *reading) published(m medium) section {
+	if len(r.run.Published) == 0 {
+		return section{}
+	}
+	g := grid{Head: []string{"case", "stage", "metric", "published", "measured", "cases", "difference", "source"}}
+	var pooled, unknown bool
+	for _, value := range first(r.run.Published, m.mostCases) {
+		outputs := first(distinctBy(where(r.outputs, func(o *output) bool { return o.measured(value) }), (*output).ref), browser.mostCases)
+		var estimates []stats.Estimate
+		for _, o := range outputs {
+			estimates = append(estimates, o.measures().find(value.Metric, value.Class))
+		}
+		cited, measured := strconv.FormatFloat(value.Value, 'f', -1, 64), spread(estimates)
+		_, fraction, _ := strings.Cut(cited, ".")
+		decimals := min(max(4, len(fraction)), 9)
+		metric, cases, difference := value.Metric, "", undefined
+		if value.Class != "" {
+			metric += "(" + value.Class + ")"
+		}
+		if len(outputs) > 1 {
+			cases, pooled = fmt.Sprint(len(outputs)), true
+		}
+		if math.IsNaN(measured.Value) {
+			unknown = true
+		} else {
+			difference = signed(measured.Value-value.Value, decimals)
+		}
+		g.add(word(value.Case), word(value.Stage), word(metric), number(cited), estimated(measured, decimals), number(cases), number(difference), word(value.Source))
+	}
+	if pooled {
+		g.Foot = "A value of several cases is their mean, with the least and the greatest."
+	}
+	if unknown {
+		g.Foot = line(g.Foot, "A dash means that the stage has no value for that metric and class.")
+	}
+	g.omit(len(r.run.Published)-m.mostCases, "values")
+	return section{Title: "Published and measured", Grids: []grid{g.withoutBlankColumns()}}
+}
+
+// signed writes a difference with its sign, unless it rounds to nothing.
+func signed(difference float64, decimals int) string {
+	if size := fixed(math.Abs(difference), decimals); size == fixed(0, decimals) {
+		return size
+	}
+	return fmt.Sprintf("%+.*f", decimals, difference)
+}
