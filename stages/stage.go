@@ -72,6 +72,8 @@ type Kind struct {
 	Doc     string
 	// OnDevice marks a kind whose work runs on the chosen device.
 	OnDevice bool
+	// RunsProgram marks a kind that runs whatever program the pipeline file names.
+	RunsProgram bool
 	// New returns a stage with the default settings.
 	New func() Stage
 }

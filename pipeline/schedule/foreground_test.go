@@ -170,14 +170,14 @@ func TestEditsThatRenumberAreRefused(t *testing.T) {
 		r := newRig(t, hourly)
 		r.serve(3*time.Hour, succeed)
 		for settings, refused := range map[Settings]bool{
-			{Cron: "30 */1 * * *", Start: "2000-01-01 00:00"}:                  false,
-			{Cron: "30 * * * *", Start: "2000-01-01", FirstTick: 100}:          false,
-			{Cron: "0 * * * *", Start: "2000-01-02", FirstTick: 3}:             false,
-			{Cron: "0 * * * *", Start: "2000-01-01"}:                           true,
-			{Cron: "0 * * * *", Start: "2000-01-01", FirstTick: 3}:             true,
-			{Cron: "0 * * * *", Start: "2000-01-02"}:                           true,
-			{Cron: "30 * * * *", Start: "2000-01-02"}:                          true,
-			{Cron: "30 * * * *", Start: "2000-01-01", Timezone: "Asia/Tehran"}: true,
+			{Cron: "30 */1 * * *", Start: "2000-01-01 00:00"}:                   false,
+			{Cron: "30 * * * *", Start: "2000-01-01", FirstTick: 100}:           false,
+			{Cron: "0 * * * *", Start: "2000-01-02", FirstTick: 3}:              false,
+			{Cron: "0 * * * *", Start: "2000-01-01"}:                            true,
+			{Cron: "0 * * * *", Start: "2000-01-01", FirstTick: 3}:              true,
+			{Cron: "0 * * * *", Start: "2000-01-02"}:                            true,
+			{Cron: "30 * * * *", Start: "2000-01-02"}:                           true,
+			{Cron: "30 * * * *", Start: "2000-01-01", Timezone: "America/Lima"}: true,
 		} {
 			r.settings = settings
 			_, err := r.open(t.Context())

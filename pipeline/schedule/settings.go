@@ -67,7 +67,7 @@ func parseCron(text string) (cron.SpecSchedule, error) {
 func parseStart(text string, zone *time.Location) (time.Time, error) {
 	for _, layout := range []string{time.DateOnly, "2006-01-02 15:04", wallLayout, wallLayout + "Z07:00"} {
 		start, err := time.ParseInLocation(layout, strings.Replace(text, "T", " ", 1), zone)
-		if err == nil && start.Year() >= firstYear && start.Year() < lastYear {
+		if err == nil && start.UTC().Year() >= firstYear && start.Year() < lastYear {
 			return start, nil
 		}
 	}

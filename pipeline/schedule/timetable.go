@@ -8,6 +8,9 @@ import (
 	"github.com/robfig/cron/v3"
 )
 
+// star is the bit by which the cron library marks a field that was written as *.
+const star = 1 << 63
+
 // A Timetable lists a schedule's firings. Ticks follow from it alone, so every scheduler on
 // every machine gives a firing the same one.
 //
@@ -83,7 +86,7 @@ func (t *Timetable) lastOfDay(f Firing) (Firing, bool) {
 func (t *Timetable) next(moment time.Time) time.Time {
 	from := moment.Truncate(time.Second).Add(time.Second).In(t.Zone)
 	for {
-		if t.Repeats(from) {
+		if t.repeats(from) {
 			from = repeatedUntil(from)
 		}
 		began, ends := zoneBounds(from)
@@ -101,9 +104,9 @@ func (t *Timetable) next(moment time.Time) time.Time {
 	}
 }
 
-// Repeats reports whether the clocks have shown a moment's time before, so that it cannot fire.
-func (t *Timetable) Repeats(moment time.Time) bool {
-	return !t.hourly() && moment.Before(repeatedUntil(moment.In(t.Zone)))
+// repeats reports whether the clocks have shown a moment's time before, so that it cannot fire.
+func (t *Timetable) repeats(moment time.Time) bool {
+	return !t.hourly() && moment.Before(repeatedUntil(moment))
 }
 
 // repeatedUntil returns when the clocks regain the time that their last change set them back from.

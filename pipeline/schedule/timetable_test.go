@@ -88,27 +88,47 @@ func TestTicksOfEverySecondForDecades(t *testing.T) {
 	}
 }
 
-func (c Calendar) matches(m time.Time) bool {
-	has := slices.Contains[[]int]
-	return has(c.Hour, m.Hour()) && has(c.Minute, m.Minute()) && has(c.Second, m.Second()) && has(c.Day, m.Day()) &&
-		has(c.Month, int(m.Month())) && has(c.Weekday, int(m.Weekday())) && (c.Year == nil || has(c.Year, m.Year()))
-}
-
-func TestCalendarsMatchTheFiringsAndTheirRepeats(t *testing.T) {
-	for _, zone := range zones {
-		for _, cron := range assorted {
-			table := timetable(t, Settings{Cron: cron, Timezone: zone, Start: "2025-01-01"})
-			calendars, f := table.Calendars(), table.First
-			calendars = calendars[:min(4, len(calendars))]
-			for moment := f.Time; moment.Year() == 2025; moment = moment.Add(15 * time.Minute) {
-				fires := slices.ContainsFunc(calendars, func(c Calendar) bool { return c.matches(moment) }) && !table.Repeats(moment)
-				if fires != moment.Equal(f.Time) {
-					t.Fatalf("%s in %s: at %s the calendars say %t, and the next firing is %s", cron, zone, moment, fires, f)
-				}
-				if fires {
-					f = table.Following(f)
+// momentsOf lists what calendars match in a year, as Unix times.
+func momentsOf(calendars []Calendar, year int) (moments []int64) {
+	for day := time.Date(year, 1, 1, 0, 0, 0, 0, time.UTC); day.Year() == year; day = day.AddDate(0, 0, 1) {
+		for _, c := range calendars {
+			if slices.Contains(c.Year, year) && slices.Contains(c.Month, int(day.Month())) && slices.Contains(c.Day, day.Day()) {
+				for _, hour := range c.Hour {
+					for _, minute := range c.Minute {
+						moments = append(moments, day.Unix()+int64(hour*3600+minute*60+c.Second[0]))
+					}
 				}
 			}
+		}
+	}
+	slices.Sort(moments)
+	return moments
+}
+
+func TestCalendarsMatchExactlyTheFirings(t *testing.T) {
+	for _, zone := range zones {
+		for _, cron := range assorted {
+			table := timetable(t, Settings{Cron: cron, Timezone: zone, Start: "2095-06-01"})
+			var want []int64
+			for f := table.First; f.Time.UTC().Year() <= 2096; f = table.Following(f) {
+				if f.Time.UTC().Year() == 2096 {
+					want = append(want, f.Time.Unix())
+				}
+			}
+			if got := momentsOf(table.Calendars(), 2096); !slices.Equal(got, want) {
+				t.Errorf("%s in %s: the calendars match %d moments, and there are %d firings", cron, zone, len(got), len(want))
+			}
+		}
+	}
+}
+
+func TestCalendarsAreFew(t *testing.T) {
+	for _, cron := range []string{"* * * * * *", "30 2 * * *", "*/7 0-3 1,9 * mon,sun"} {
+		table := timetable(t, Settings{Cron: cron, Timezone: "Europe/Berlin", Start: "2025-01-01"})
+		if count := len(table.Calendars()); count > 500 {
+			t.Errorf("%s takes %d calendars", cron, count)
+		} else {
+			t.Log(count)
 		}
 	}
 }

@@ -33,23 +33,28 @@ func (w *Worker) conduct(ctx context.Context, a assignment) (v verdict, err erro
 		case a.Fired.IsZero():
 			return w.walk(ctx, s, a, progress, &v)
 		}
-		log := func(text string) {
-			w.Log(s.plan.Name + ": " + text)
-			progress.Note(text)
-		}
-		if s.firing == nil {
-			log("nothing is due at " + a.Fired.Format(time.RFC3339) + ", which is before the start or repeated by a change of the clocks")
-			return nil
-		}
-		ledger, err := schedule.Open(ctx, s.store, s.plan.Name, s.plan.Schedule)
-		if err != nil {
-			return err
-		}
-		log(s.firing.String() + " started")
-		return ledger.Fire(ctx, *s.firing, log, func() error { return w.walk(ctx, s, a, progress, &v) })
+		return w.fire(ctx, s, a.Fired, progress, func() error { return w.walk(ctx, s, a, progress, &v) })
 	})
 	v.Progress = progress.snapshot()
 	return v, err
+}
+
+// fire enters a scheduled run in the pipeline's ledger.
+func (w *Worker) fire(ctx context.Context, s *site, fired time.Time, progress *board, walk func() error) error {
+	log := func(text string) {
+		w.Log(s.plan.Name + ": " + text)
+		progress.Note(text)
+	}
+	if s.firing == nil {
+		log("nothing is due at " + fired.Format(time.RFC3339))
+		return nil
+	}
+	ledger, err := schedule.Open(ctx, s.store, s.plan.Name, s.plan.Schedule)
+	if err != nil {
+		return err
+	}
+	log(s.firing.String() + " started")
+	return ledger.Fire(ctx, *s.firing, log, walk)
 }
 
 // walk returns an error only if no record was saved, in which case the activity is tried again.

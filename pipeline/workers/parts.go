@@ -68,6 +68,9 @@ func (w *Worker) serve(ctx context.Context, o order, progress *tally, work func(
 		if err := checkVersion(o.Ref.Kind, o.Version); err != nil {
 			return err
 		}
+		if kind, _ := stages.KindNamed(o.Ref.Kind); kind.RunsProgram && !w.AllowCommands {
+			return refuse("the stage runs a program, and the worker was started without --allow-commands")
+		}
 		s, err := w.open(ctx, o.assignment)
 		if err != nil {
 			return err

@@ -45,10 +45,10 @@ func (c *Cluster) Schedule(ctx context.Context, store *artifacts.Store, request 
 	return false, c.client.ScheduleClient().GetHandle(ctx, id).Update(ctx, client.ScheduleUpdateOptions{DoUpdate: update})
 }
 
-// specOf does not hand Temporal the cron expression. It would read two restricted kinds of day
-// otherwise than cron does, and pass over a time that a change of the clocks skips.
+// specOf hands Temporal neither the cron expression nor the time zone. It reads two restricted
+// kinds of day otherwise than cron does, and it skips or doubles firings when the clocks change.
 func specOf(timetable *schedule.Timetable) client.ScheduleSpec {
-	spec := client.ScheduleSpec{StartAt: timetable.First.Time, TimeZoneName: timetable.Zone.String()}
+	spec := client.ScheduleSpec{StartAt: timetable.First.Time}
 	ranges := func(values []int) (ranges []client.ScheduleRange) {
 		for _, value := range values {
 			if last := len(ranges) - 1; last >= 0 && ranges[last].End == value-1 {
@@ -62,7 +62,7 @@ func specOf(timetable *schedule.Timetable) client.ScheduleSpec {
 	for _, c := range timetable.Calendars() {
 		spec.Calendars = append(spec.Calendars, client.ScheduleCalendarSpec{
 			Second: ranges(c.Second), Minute: ranges(c.Minute), Hour: ranges(c.Hour),
-			DayOfMonth: ranges(c.Day), Month: ranges(c.Month), DayOfWeek: ranges(c.Weekday), Year: ranges(c.Year),
+			DayOfMonth: ranges(c.Day), Month: ranges(c.Month), Year: ranges(c.Year),
 		})
 	}
 	return spec

@@ -22,7 +22,7 @@ type site struct {
 	store   *artifacts.Store
 	request Request
 	plan    *plan.Plan
-	// firing is nil unless a schedule started the run at one of its firings.
+	// firing is nil unless a schedule started the run, after its start.
 	firing *schedule.Firing
 	// jobs spares each part the reading of all the others' receipts.
 	jobs *lru.Cache[placed, *stages.Job]
@@ -97,7 +97,7 @@ func (s *site) makePlan(ctx context.Context, fired time.Time) error {
 	r := s.request
 	pipeline, err := spec.Read(r.File, []byte(r.Source), r.Sets)
 	if err == nil && !fired.IsZero() && pipeline.Schedule != nil {
-		if due, ok := pipeline.Schedule.Due(fired); ok && !pipeline.Schedule.Repeats(fired) {
+		if due, ok := pipeline.Schedule.Due(fired); ok {
 			s.firing = &due
 			pipeline, err = spec.Read(r.File, []byte(r.Source), append(slices.Clone(r.Sets), due.Flag()))
 		}
