@@ -53,20 +53,21 @@ func (s *Store) elect(ctx context.Context, m Manifest, present inventory) (*Mani
 	return parseManifest(m.Ref, data), nil
 }
 
-// leftovers returns the receipts and scratch tables of a committed generation. It spares other
-// attempts' copies of the committed tables: on a server that ignores conditional writes they may
+// leftovers returns the receipts, checkpoints and scratch tables of a committed generation. It spares
+// other attempts' copies of the committed files: on a server that ignores conditional writes they may
 // have been committed too, and only gc reads the run records that would say so.
 func leftovers(m *Manifest, present inventory) (keys []string) {
-	folders := map[string]bool{}
-	for _, file := range m.Files() {
-		folders[path.Base(path.Dir(file.Path))] = true
+	withinAttempt := func(key string) string { return path.Join(path.Base(path.Dir(key)), path.Base(key)) }
+	committed := map[string]bool{}
+	for _, key := range m.paths() {
+		committed[withinAttempt(key)] = true
 	}
 	for key := range present {
 		switch classify(key).role {
 		case roleReceipt:
 			keys = append(keys, key)
 		case roleTable:
-			if !folders[path.Base(path.Dir(key))] {
+			if !committed[withinAttempt(key)] {
 				keys = append(keys, key)
 			}
 		}

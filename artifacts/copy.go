@@ -124,7 +124,7 @@ func (s *Store) copyTables(ctx context.Context, m *Manifest, attempt *Attempt) (
 		}
 		tables[i].Files = slices.Clone(t.Files)
 		for j, file := range t.Files {
-			tables[i].Files[j].Path = path.Join(attempt.folder, t.Name, partName(j))
+			tables[i].Files[j].Path = path.Join(attempt.folder, t.Name, path.Base(file.Path))
 			if err := s.copyFile(ctx, m.Ref, file, attempt.store, tables[i].Files[j].Path); err != nil {
 				return nil, err
 			}

@@ -90,11 +90,11 @@ func testResume(c client) {
 	}
 	attempt := later.Attempt(ref)
 	equal(c.t, "a repeated part", later.part(attempt, "labels", "part-00000", 1, 2).Files["labels"], first.Files["labels"])
-	scratch, second := later.part(attempt, "scratch", "sums", 9), later.part(attempt, "labels", "part-00001", 3)
+	scratch, second := later.part(attempt, "labels", "sums", 9), later.part(attempt, "labels", "part-00001", 3)
 	committed := get(later.Commit(c.ctx, manifestOf(ref, first.Files["labels"], second.Files["labels"])))(c.t)
 	equal(c.t, "content", c.lookup("a").Content, committed.Content)
 	equal(c.t, "rows", get(c.read(c.lookup("a")))(c.t), "[{1} {2} {3}]")
-	equal(c.t, "scratch table kept", c.has(scratch.Files["scratch"].Path), false)
+	equal(c.t, "scratch file kept", c.has(scratch.Files["labels"].Path), false)
 	equal(c.t, "receipt kept", c.has(ref.receiptKey("sums")), false)
 }
 
