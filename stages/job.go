@@ -1,6 +1,7 @@
 package stages
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -97,7 +98,11 @@ func (j *Job) Commit(ctx context.Context, manifest artifacts.Manifest, started t
 	if pending := j.Pending(); len(pending) > 0 {
 		return nil, fmt.Errorf("part %d of %d has no receipt", pending[0], j.Plan.Parts)
 	}
-	if _, err := j.perform(ctx, partName(j.Plan.Parts), j.combine); err != nil {
+	combined, err := j.perform(ctx, partName(j.Plan.Parts), j.combine)
+	if err == nil && j.Plan.Deferred {
+		err = j.adoptRevealed(combined)
+	}
+	if err != nil {
 		return nil, err
 	}
 	manifest.Ref, manifest.Version = j.ref, j.identity.Version
@@ -137,7 +142,9 @@ func (j *Job) perform(ctx context.Context, name string, do func(*Work) error) (a
 	}
 	w := &Work{ctx: ctx, job: j, name: name, writers: map[string]*artifacts.FileWriter{}}
 	defer w.abort()
-	if err := do(w); err != nil {
+	err := do(w)
+	// A file that changed under the work explains any error that the work met.
+	if err := cmp.Or(checkFiles(ctx, j.stage), err); err != nil {
 		return artifacts.Receipt{}, err
 	}
 	receipt, err := w.record()

@@ -14,7 +14,7 @@ type Identity struct {
 	Version int    `json:"version"`
 	// Settings holds those that differ from their defaults, so a new setting empties no cache.
 	Settings json.RawMessage `json:"settings"`
-	// Inputs maps each input setting to a hash of its content.
+	// Inputs maps each input setting, and each [File], to a hash of its content.
 	Inputs map[string]string `json:"inputs"`
 }
 
@@ -27,6 +27,15 @@ func Identify(stage Stage, contents []string) Identity {
 	for i, input := range InputsOf(stage) {
 		delete(changed, input.Setting())
 		identity.Inputs[input.Key()] = contents[i]
+	}
+	for _, setting := range SettingsOf(reflect.ValueOf(stage).Elem()) {
+		switch setting.Value.Interface().(type) {
+		case Path, []Path:
+			delete(changed, setting.Name)
+		}
+	}
+	for _, file := range FilesOf(stage) {
+		identity.Inputs[file.Key] = file.Hash
 	}
 	identity.Settings = mustJSON(changed)
 	return identity

@@ -17,8 +17,8 @@ type Layout struct {
 	// Tables lists the stage's tables. Other stages read the first unless they say otherwise.
 	Tables     []Table
 	Descriptor Descriptor
-	// Deferred is set by a stage that cannot tell its layout before its inputs exist.
-	// The stages after it are then checked when their turn comes.
+	// Deferred is set by a stage that cannot tell its layout before its inputs exist, or
+	// before it has run: see [Work.Reveal]. The stages after it are checked when their turn comes.
 	Deferred bool
 }
 

@@ -17,8 +17,8 @@ import (
 //	short:"list"      the same for a list, and short:"map" for a map, which then has no long form
 //	short:"word"      a boolean that is set when the file gives its name in place of its group
 //
-// Settings may be booleans, integers, floats, text, [Input], [Rows], arith.Range, a [Variant],
-// and lists, maps, pointers and structs of those.
+// Settings may be booleans, integers, floats, text, [Input], [Path], [Rows], arith.Range,
+// a [Variant], and lists, maps, pointers and structs of those.
 type Setting struct {
 	Name  string
 	Tag   reflect.StructTag

@@ -57,6 +57,9 @@ const MaxParts = 99_999
 
 // Check plans a stage, and refuses one that is too large to run.
 func Check(ctx context.Context, stage Stage) (Plan, error) {
+	if err := OpenFiles(ctx, stage); err != nil {
+		return Plan{}, err
+	}
 	plan, err := stage.Plan(ctx)
 	if err == nil && plan.Parts > MaxParts {
 		err = Blame("", "the stage would have %d parts, and the most is %d", plan.Parts, MaxParts).Advise("split it into several stages")

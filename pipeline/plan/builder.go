@@ -98,6 +98,9 @@ func (b *builder) connect(node *Node, stage stages.Stage, cases []int) error {
 		input.Layout = source.layout
 		node.Inputs, signatures = append(node.Inputs, source), append(signatures, source.signature)
 	}
+	if err := stages.OpenFiles(b.ctx, stage); err != nil {
+		return b.inCase(node.Case, node.Locate(err))
+	}
 	node.signature = stages.Identify(stage, signatures).Key()
 	return nil
 }

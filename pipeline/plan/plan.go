@@ -89,8 +89,11 @@ func (n *Node) unbound() stages.Stage {
 
 // Bind returns a fresh copy of the node's stage that reads the given artifacts, one for each
 // input, together with its identity.
-func (n *Node) Bind(store *artifacts.Store, inputs []*artifacts.Manifest) (stages.Stage, stages.Identity, error) {
+func (n *Node) Bind(ctx context.Context, store *artifacts.Store, inputs []*artifacts.Manifest) (stages.Stage, stages.Identity, error) {
 	stage := n.unbound()
+	if err := stages.OpenFiles(ctx, stage); err != nil {
+		return nil, stages.Identity{}, err
+	}
 	contents := make([]string, len(inputs))
 	for i, input := range stages.InputsOf(stage) {
 		if err := input.Bind(store, inputs[i]); err != nil {

@@ -36,7 +36,7 @@ type Task struct {
 
 // decide finds a node's artifact in the store, or else returns a pending outcome and the task.
 func (r *Runner) decide(ctx context.Context, node *plan.Node, inputs []*artifacts.Manifest) (Outcome, Task) {
-	stage, identity, err := node.Bind(r.store, inputs)
+	stage, identity, err := node.Bind(ctx, r.store, inputs)
 	if err != nil {
 		return Outcome{Err: err}, Task{}
 	}

@@ -48,6 +48,7 @@ func (h *history) reason(ctx context.Context, node *plan.Node, stage stages.Stag
 			changes = append(changes, change)
 		}
 	}
+	changes = append(changes, fileChanges(before.Artifact.Inputs, stage)...)
 	if len(changes) == 0 {
 		return "not in the store"
 	}
@@ -101,9 +102,26 @@ func settingChanges(before, now json.RawMessage, stage stages.Stage) []string {
 			changes = append(changes, fmt.Sprintf("%s changed from %s to %s", name, orUnset(old[name]), orUnset(current[name])))
 		}
 	}
+	return firstFew(changes, "settings")
+}
+
+// fileChanges names each file whose hash is not the one that the earlier artifact was made from.
+func fileChanges(before map[string]string, stage stages.Stage) []string {
+	var changes []string
+	for _, file := range stages.FilesOf(stage) {
+		if hash, known := before[file.Key]; !known {
+			changes = append(changes, file.Name()+" is new")
+		} else if hash != file.Hash {
+			changes = append(changes, file.Name()+" changed")
+		}
+	}
+	return firstFew(changes, "files")
+}
+
+func firstFew(changes []string, noun string) []string {
 	const most = 3
 	if len(changes) > most {
-		return append(changes[:most], fmt.Sprintf("and %d more settings", len(changes)-most))
+		return append(changes[:most], fmt.Sprintf("and %d more %s", len(changes)-most, noun))
 	}
 	return changes
 }

@@ -95,6 +95,13 @@ func Read(path string, text []byte, sets []string) (*Pipeline, error) {
 	if pipeline.Cases, err = file.cases(); err != nil {
 		return nil, err
 	}
+	folder, err := filepath.Abs(filepath.Dir(path))
+	if err != nil {
+		return nil, err
+	}
+	for _, stage := range file.shared {
+		stage.folder = folder
+	}
 	if err := pipeline.readHeader(path, root, file.base()); err != nil {
 		return nil, err
 	}

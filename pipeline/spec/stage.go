@@ -17,6 +17,8 @@ type Stage struct {
 
 	at       Place
 	settings *node
+	// folder holds the pipeline file.
+	folder string
 }
 
 func newStage(name, settings *node) (*Stage, error) {
@@ -45,6 +47,7 @@ func (s *Stage) New() stages.Stage {
 	if err != nil {
 		panic(err) // newStage has decoded the same settings
 	}
+	stages.SetFolder(stage, s.folder)
 	return stage
 }
 

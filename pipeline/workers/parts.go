@@ -102,7 +102,7 @@ func (w *Worker) task(ctx context.Context, s *site, o order, on *device) (run.Ta
 	if len(inputs) != len(node.Inputs) {
 		return run.Task{}, differs
 	}
-	stage, identity, err := node.Bind(s.store, inputs)
+	stage, identity, err := node.Bind(ctx, s.store, inputs)
 	if err != nil {
 		return run.Task{}, fmt.Errorf("binding the inputs: %w", err)
 	}

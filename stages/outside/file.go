@@ -1,0 +1,151 @@
+// Package outside reads files that are not in the store, on disk or on S3, and tells them apart
+// by their content.
+package outside
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io"
+	"time"
+)
+
+// smallBytes is the size up to which a file is read whole each time, and its stamp ignored.
+const smallBytes = 1 << 20
+
+var (
+	// ErrChanged reports a file that no longer has the content that was hashed.
+	ErrChanged = errors.New("it changed while it was in use")
+	// ErrNoFile reports a folder, a device or an address that cannot name a file.
+	ErrNoFile = errors.New("it is not a file")
+)
+
+// A File is one version of a file. It holds no descriptor, and is safe for concurrent use.
+type File struct {
+	// Hash is the SHA-256 of the content, in hexadecimal.
+	Hash string
+
+	place place
+	stamp stamp
+	small []byte
+}
+
+// A place is where a file's bytes are.
+type place interface {
+	stamp(ctx context.Context) (stamp, error)
+	readAt(ctx context.Context, p []byte, offset int64) error
+	// readBytes is the size at which one read costs little more than its bytes.
+	readBytes() int
+}
+
+// A stamp is what a file system says of a file without reading it.
+type stamp struct {
+	size    int64
+	changed time.Time
+	// version differs after any write in a later tick of the file system's clock. It is empty
+	// where the system cannot promise that.
+	version string
+}
+
+// Open hashes the file at a path or an s3:// URL, unless it is large and has not been touched
+// since it was last hashed.
+func Open(ctx context.Context, location string) (*File, error) {
+	place, err := locate(ctx, location)
+	if err != nil {
+		return nil, err
+	}
+	f := &File{place: place}
+	if f.stamp, err = place.stamp(ctx); err != nil {
+		return nil, err
+	}
+	if f.Size() <= smallBytes {
+		f.small = make([]byte, f.Size())
+		err := place.readAt(ctx, f.small, 0)
+		sum := sha256.Sum256(f.small)
+		f.Hash = hex.EncodeToString(sum[:])
+		return f, err
+	}
+	if f.Hash = recall(location, f.stamp); f.Hash != "" {
+		return f, nil
+	}
+	if err := f.hashLarge(ctx); err != nil {
+		return nil, err
+	}
+	remember(location, f.stamp, f.Hash)
+	return f, nil
+}
+
+func (f *File) hashLarge(ctx context.Context) error {
+	time.Sleep(f.stamp.settling())
+	hash := sha256.New()
+	if _, err := io.CopyBuffer(hash, f.Section(ctx, 0, f.Size()), make([]byte, f.ReadBytes())); err != nil {
+		return err
+	}
+	f.Hash = hex.EncodeToString(hash.Sum(nil))
+	return f.Unchanged(ctx)
+}
+
+// settling is how long to wait until a further write is sure to change the stamp. An hour
+// allows for a file server whose clock is behind.
+func (s stamp) settling() time.Duration {
+	switch {
+	case time.Since(s.changed) > time.Hour:
+		return 0
+	case s.changed.Nanosecond() == 0:
+		return 2 * time.Second // S3 counts in seconds, and FAT in pairs of them
+	}
+	return 12 * time.Millisecond // a kernel's clock ticks at 100 Hz or more
+}
+
+// Size returns the file's length in bytes.
+func (f *File) Size() int64 { return f.stamp.size }
+
+// ReadBytes returns a good size for one read.
+func (f *File) ReadBytes() int { return f.place.readBytes() }
+
+// Section returns a reader of the bytes from lo up to hi. Follow its use with [File.Unchanged].
+func (f *File) Section(ctx context.Context, lo, hi int64) *io.SectionReader {
+	if f.small != nil {
+		return io.NewSectionReader(bytes.NewReader(f.small), lo, hi-lo)
+	}
+	return io.NewSectionReader(readerAt{ctx, f.place}, lo, min(hi, f.Size())-lo)
+}
+
+// Unchanged returns ErrChanged unless the file still has the content that was hashed.
+func (f *File) Unchanged(ctx context.Context) error {
+	now, err := f.place.stamp(ctx)
+	if err != nil {
+		return err
+	}
+	same := now.size == f.stamp.size
+	if same && f.small != nil {
+		content := make([]byte, now.size)
+		if err := f.place.readAt(ctx, content, 0); err != nil {
+			return err
+		}
+		same = bytes.Equal(content, f.small)
+	} else if same {
+		same = now.version == f.stamp.version && now.changed.Equal(f.stamp.changed)
+	}
+	if !same {
+		return ErrChanged
+	}
+	return nil
+}
+
+type readerAt struct {
+	ctx   context.Context
+	place place
+}
+
+func (r readerAt) ReadAt(p []byte, offset int64) (int, error) {
+	if err := r.ctx.Err(); err != nil {
+		return 0, err
+	}
+	if err := r.place.readAt(r.ctx, p, offset); err != nil {
+		return 0, err
+	}
+	return len(p), nil
+}
