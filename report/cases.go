@@ -27,12 +27,12 @@ var (
 func (m medium) compareTrials(trials []*trial) grid {
 	shown := first(trials, m.mostCases)
 	concurrently(shown, func(t *trial) { t.headline() })
-	severalQuestions := len(groupBy(shown, func(t *trial) string { return t.descriptor().question() })) > 1
+	severalQuestions := questions(shown) > 1
 	var rows []comparison
 	for _, t := range shown {
 		row := comparison{title: cmp.Or(t.title, t.name()), index: t.named.Case}
-		if severalQuestions {
-			row.fields = []field{{"question", word(t.descriptor().question()), len(t.named.reading.run.Cases) > 1}}
+		if severalQuestions && t.label() == "" { // a label says it in the user's own words
+			row.fields = []field{{Name: "question", Value: word(t.descriptor().question())}}
 		}
 		row.fields = append(row.fields, t.headline()...)
 		rows = append(rows, row)

@@ -22,8 +22,7 @@ func compareFigures(trials []*trial) []section {
 		return nil
 	}
 	concurrently(trials, func(t *trial) { t.byKind["metrics"].measures(); t.byKind["explain"].measures() })
-	isClean := func(t *trial) bool { return t.descriptor().Corrupted == nil }
-	all := families(where(trials, isClean))
+	all := families(where(trials, func(t *trial) bool { return !t.corrupted() }))
 	var plain []scenario
 	var sweeps []*figure
 	for _, f := range all {
@@ -87,13 +86,19 @@ func listed(scenarios []scenario, by string) (figures []*figure) {
 func corruptions(trials []*trial) (figures []*figure) {
 	const mostModels = 6
 	tested := where(trials, func(t *trial) bool { return t.byKind["predict"] != nil && t.byKind["train"] != nil })
-	for _, same := range groupBy(tested, func(t *trial) any { return t.byKind["train"].ref() }) {
-		if len(figures) == mostModels || !slices.ContainsFunc(same, func(t *trial) bool { return t.descriptor().Corrupted != nil }) {
+	alike := func(t *trial) any {
+		return [3]any{t.byKind["train"].ref(), t.byKind["predict"].integers(""), t.byKind["predict"].settings().Step}
+	}
+	if !slices.ContainsFunc(tested, (*trial).corrupted) {
+		return nil
+	}
+	for _, same := range groupBy(tested, alike) {
+		if len(figures) == mostModels || !slices.ContainsFunc(same, (*trial).corrupted) {
 			continue
 		}
 		var scenarios []scenario
-		for _, alike := range groupBy(same, func(t *trial) string { return t.byKind["predict"].corruption() }) {
-			scenarios = append(scenarios, scenario{cmp.Or(alike[0].byKind["predict"].corruption(), "untouched"), alike})
+		for _, row := range groupBy(distinctBy(same, (*trial).ref), func(t *trial) string { return t.byKind["predict"].corruption() }) {
+			scenarios = append(scenarios, scenario{cmp.Or(row[0].byKind["predict"].corruption(), "untouched"), row})
 		}
 		for _, f := range first(listed(scenarios, "under corruption"), 1) {
 			f.Title += " (" + same[0].title + ")"

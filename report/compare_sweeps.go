@@ -41,7 +41,7 @@ func (f family) sweepByLines(param string, lines []scenario) (figures []*figure)
 			for i, l := range lines {
 				all = append(all, along(param, l.trials, yardstick{name: l.name, style: chart.Style(i), of: stick.of}))
 			}
-			figures = append(figures, f.sweep(param, chart.Axis{Label: stick.alone, Log: p.axis.Log}, all, f.seeded)...)
+			figures = append(figures, f.sweep(param, chart.Axis{Label: stick.alone, Log: p.axis.Log, Include: p.axis.Include}, all, f.seeded)...)
 		}
 	}
 	return figures
@@ -50,7 +50,7 @@ func (f family) sweepByLines(param string, lines []scenario) (figures []*figure)
 func along(param string, trials []*trial, stick yardstick) chart.Series {
 	series := chart.Series{Name: stick.name, Mark: chart.Joined, Style: stick.style}
 	if stick.reference {
-		series.Mark = chart.Dots
+		series.Mark = chart.Guide
 	}
 	for _, same := range (family{trials: trials}).byValueOf(param) {
 		x, _ := strconv.ParseFloat(same[0].param(param), 64)

@@ -1,8 +1,8 @@
 package report
 
 import (
-	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/sieveline/sieveline/report/chart"
 )
@@ -16,19 +16,24 @@ func overlays(all []family) (figures []*figure) {
 		if len(trials) < 2 {
 			lone = append(lone, trials...)
 		} else if len(figures) < mostOverlays {
-			figures = append(figures, overlay(spaced(trials, chart.Styles), f.aside())...)
+			figures = append(figures, overlay(spaced(trials, chart.Styles), &f)...)
 		}
 	}
 	if lone = first(distinctBy(lone, modelOf), 3*chart.Styles); len(lone) > 1 {
 		count := (len(lone) + chart.Styles - 1) / chart.Styles
 		for trials := range slices.Chunk(lone, (len(lone)+count-1)/count) {
-			figures = append(figures, overlay(trials, "")...)
+			figures = append(figures, overlay(trials, nil)...)
 		}
 	}
 	return figures
 }
 
-func overlay(trials []*trial, aside string) []*figure {
+// overlay draws some of a family's trials, or trials of no one family.
+func overlay(trials []*trial, f *family) []*figure {
+	var shared, aside string
+	if f != nil {
+		shared, aside = trials[0].label(), f.aside()
+	}
 	c, value, caption := chart.Chart{X: stepAxis, Y: chart.Axis{Label: "accuracy"}}, historyRow.accuracy, "Measured on the monitored rows."
 	switch {
 	case slices.ContainsFunc(trials, func(t *trial) bool { return t.byKind["train"].settings().Monitor.Rows == "" }):
@@ -36,14 +41,10 @@ func overlay(trials []*trial, aside string) []*figure {
 	case judgedByRecall(trials):
 		c.Y.Label, value, caption = "mean recall", historyRow.meanRecall, "The mean of the two classes' recalls on the monitored rows. A constant answer gives 0.5."
 	}
-	// Epochs of different lengths, as under resampling, are comparable only as epochs.
-	epochs := groupBy(trials, func(t *trial) int64 { return t.byKind["train"].settings().Epochs })
-	lengths := slices.SortedFunc(slices.Values(trials), func(a, b *trial) int { return cmp.Compare(a.descriptor().Model.Steps, b.descriptor().Model.Steps) })
-	perEpoch := len(epochs) == 1 && trials[0].byKind["train"].settings().Epochs > 0 &&
-		lengths[len(lengths)-1].descriptor().Model.Steps > 2*lengths[0].descriptor().Model.Steps
+	perEpoch := differInEpochLength(trials)
 	for i, t := range trials {
 		training := t.byKind["train"]
-		series := curve(training, t.title, chart.Style(i), value)
+		series := curve(training, line(strings.TrimPrefix(t.title, shared)), chart.Style(i), value)
 		if series.Mark = chart.Line; perEpoch {
 			c.X = chart.Axis{Label: "epoch", Include: []float64{0}}
 			for k := range series.Points {
@@ -53,4 +54,14 @@ func overlay(trials []*trial, aside string) []*figure {
 		c.Series = append(c.Series, series)
 	}
 	return plotted(capitalised(line(c.Y.Label, "during training", aside)), caption, c)
+}
+
+// differInEpochLength reports whether the trials take the same epochs in very different numbers of
+// steps, as under resampling.
+func differInEpochLength(trials []*trial) bool {
+	var epochs, steps []int64
+	for _, t := range trials {
+		epochs, steps = append(epochs, t.byKind["train"].settings().Epochs), append(steps, t.descriptor().Model.Steps)
+	}
+	return epochs[0] > 0 && slices.Min(epochs) == slices.Max(epochs) && slices.Max(steps) > 2*slices.Min(steps)
 }

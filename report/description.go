@@ -37,16 +37,16 @@ type model struct {
 
 // settings is what the report needs of the resolved settings of any kind of stage.
 type settings struct {
-	Input, Model    string
-	Inputs          []string
-	Rows, Reference string
-	Select          string
-	Block, Step     int64
-	Epochs          int64
-	Seed            *uint64
-	IncludeSeen     bool `json:"include_seen"`
-	Monitor         struct{ Rows string }
-	Corrupt         struct{ Except []string }
+	Input, Model, Across string
+	Inputs               []string
+	Rows, Reference      string
+	Select               string
+	Block, Step          int64
+	Epochs               int64
+	Seed                 *uint64
+	IncludeSeen          bool `json:"include_seen"`
+	Monitor              struct{ Rows string }
+	Corrupt              struct{ Except []string }
 }
 
 func (o *output) descriptor() descriptor {
@@ -113,7 +113,11 @@ func (d descriptor) encoded() string {
 	case e.Kind == "digits":
 		return fmt.Sprintf("digits in base %d", e.Base)
 	case len(e.Moduli) > 5:
-		return fmt.Sprintf("residues modulo %d numbers from %d to %d", len(e.Moduli), slices.Min(e.Moduli), slices.Max(e.Moduli))
+		kind := "primes"
+		if slices.ContainsFunc(e.Moduli, func(m int) bool { return !big.NewInt(int64(m)).ProbablyPrime(0) }) {
+			kind = "numbers"
+		}
+		return fmt.Sprintf("residues modulo %d %s from %d to %d", len(e.Moduli), kind, slices.Min(e.Moduli), slices.Max(e.Moduli))
 	case len(e.Moduli) > 0:
 		return "residues modulo " + english.WordSeries(texts(e.Moduli), "and")
 	}
@@ -126,7 +130,7 @@ func (o *output) integers(rows string) string {
 	if rows == "" && o != nil && len(o.Artifact.Tables) > 0 {
 		chosen.hi = o.Artifact.Tables[0].Rows()
 	}
-	start, _, _ := strings.Cut(d.Span, "..")
+	start, end, _ := strings.Cut(d.Span, "..")
 	if origin, ok := new(big.Int).SetString(start, 10); ok && d.Consecutive {
 		at := func(row int64) *big.Int { return new(big.Int).Add(origin, big.NewInt(row)) }
 		return grouped(fmt.Sprintf("%s..%s", at(chosen.lo), at(chosen.hi)))
@@ -135,7 +139,10 @@ func (o *output) integers(rows string) string {
 	if len(d.Inputs) > 1 {
 		things = "tuples"
 	}
-	return line(count(chosen.hi-chosen.lo), d.Only, things, "from", grouped(d.Span))
+	if past, ok := new(big.Int).SetString(end, 10); ok {
+		things += grouped(fmt.Sprintf(" between %s and %s", start, past.Sub(past, big.NewInt(1))))
+	}
+	return line(count(chosen.hi-chosen.lo), d.Only, things)
 }
 
 // stretchOf reads rows as settings spell them, and gives no rows for anything else.

@@ -63,7 +63,7 @@ func Compose(ctx context.Context, store *artifacts.Store, run *artifacts.Run, ca
 	if cases != nil {
 		featured = where(trials, func(t *trial) bool { return cases[t.named.Case] })
 	}
-	featured = first(distinctBy(featured, func(t *trial) any { return t.named.ref() }), mostDetails)
+	featured = first(distinctBy(featured, (*trial).ref), mostDetails)
 
 	c := content{Run: run, Purpose: purpose(run.Source), Published: r.published(browser), Compared: compareFigures(trials)}
 	shown := map[artifacts.Ref]bool{}

@@ -142,7 +142,7 @@ type labelRow struct {
 
 // learnedLabels shows which of many labels, such as gcds, a model gets right.
 func learnedLabels(o *output) []*figure {
-	const fewestLabels, mostLabels, fewestRows = 5, 60, 5
+	const fewestLabels, mostLabels, fewestRows = 5, 40, 5
 	rows := first(where(rowsOf[labelRow](o, "learned"), func(row labelRow) bool { return row.Rows >= fewestRows }), mostLabels)
 	if len(rows) < fewestLabels {
 		return nil

@@ -43,7 +43,7 @@ func (o *output) measures() measures {
 	if o == nil || presenters[o.Kind].measure == nil {
 		return nil
 	}
-	return presenters[o.Kind].measure(o)
+	return remembered(o, func() (measures, error) { return presenters[o.Kind].measure(o), nil })
 }
 
 // A field is a named value. The terminal, which is narrow, leaves out the minor ones.

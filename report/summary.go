@@ -43,8 +43,8 @@ func Summary(ctx context.Context, w io.Writer, store *artifacts.Store, run *arti
 
 // sharedQuestion is the question of all the trials, or else a title for several.
 func sharedQuestion(trials []*trial) string {
-	if questions := groupBy(first(trials, browser.mostCases), func(t *trial) string { return t.descriptor().question() }); len(questions) > 1 {
-		return fmt.Sprint(len(questions), " questions")
+	if questions(trials) > 1 {
+		return "Results"
 	}
 	return trials[0].descriptor().question()
 }

@@ -66,7 +66,14 @@ func (r *reading) arrange() (trials []*trial, others [][]*output) {
 
 func (o *output) inCase() artifacts.Case { return o.reading.run.Cases[o.Case] }
 
-func (o *output) caseTitle() string { return o.reading.caseTitle(o.Case) }
+// caseTitle leaves out the param whose cases the stage gathers.
+func (o *output) caseTitle() string {
+	title := o.reading.caseTitle(o.Case)
+	if o.Kind == "agreement" && o.settings().Across != "" {
+		return cmp.Or(line(strings.Replace(title+" ", assignments(o.inCase().Params, []string{o.settings().Across})+" ", "", 1)), title)
+	}
+	return title
+}
 
 func (r *reading) caseTitle(index int) string {
 	if len(r.run.Cases) == 1 {
@@ -76,6 +83,10 @@ func (r *reading) caseTitle(index int) string {
 }
 
 func (t *trial) name() string { return t.named.Name }
+
+func (t *trial) ref() artifacts.Ref { return t.named.ref() }
+
+func (t *trial) corrupted() bool { return t.descriptor().Corrupted != nil }
 
 func (t *trial) label() string { return t.named.inCase().Label }
 
@@ -91,6 +102,11 @@ func (t *trial) outputs() (outputs []*output) {
 
 func (t *trial) descriptor() descriptor {
 	return cmp.Or(t.byKind["predict"], t.byKind["train"]).descriptor()
+}
+
+// questions counts the different questions that some trials ask.
+func questions(trials []*trial) int {
+	return len(groupBy(trials, func(t *trial) string { return t.descriptor().question() }))
 }
 
 func (t *trial) measure(kind, metric, class string) stats.Estimate {
@@ -110,6 +126,9 @@ func (t *trial) setup() (sentences []string) {
 	}
 	if test != nil {
 		tested := "tested on " + test.integers("")
+		if rows, span, sampled := strings.Cut(tested, " between "); sampled && len(data) > 0 && strings.HasSuffix(data[0], " between "+span) {
+			tested = rows + " of that range"
+		}
 		if step := test.settings().Step; step > 0 {
 			tested += " at step " + count(step)
 		}

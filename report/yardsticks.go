@@ -21,7 +21,7 @@ type yardstick struct {
 // over sums up the yardstick on some trials. Cases that share their predictions count once.
 func (y yardstick) over(trials []*trial) stats.Estimate {
 	var estimates []stats.Estimate
-	for _, t := range distinctBy(trials, func(t *trial) any { return t.named.ref() }) {
+	for _, t := range distinctBy(trials, (*trial).ref) {
 		estimates = append(estimates, y.of(t))
 	}
 	return spread(estimates)
@@ -55,10 +55,8 @@ func withBaselines(name string) []yardstick {
 
 // judgedByRecall reports whether all the trials ask one question whose accuracy says little.
 func judgedByRecall(trials []*trial) bool {
-	question := trials[0].descriptor().question()
-	return !slices.ContainsFunc(trials, func(t *trial) bool {
-		return len(t.descriptor().Model.Classes) != 2 || t.descriptor().question() != question
-	}) && slices.ContainsFunc(trials, func(t *trial) bool { return t.descriptor().Model.judgedByRecall() })
+	return questions(trials) == 1 && !slices.ContainsFunc(trials, func(t *trial) bool { return len(t.descriptor().Model.Classes) != 2 }) &&
+		slices.ContainsFunc(trials, func(t *trial) bool { return t.descriptor().Model.judgedByRecall() })
 }
 
 // A panel is the yardsticks that share an axis.
@@ -71,13 +69,16 @@ type panel struct {
 func panelsFor(trials []*trial) []panel {
 	loss := panel{chart.Axis{Label: "log-loss", Log: true}, withBaselines("log_loss")}
 	auc := panel{chart.Axis{Label: "AUC"}, []yardstick{metric("AUC", "", 0, "auc", "")}}
-	if !judgedByRecall(trials) {
-		return []panel{{chart.Axis{Label: "accuracy"}, withBaselines("accuracy")}, loss, auc}
+	accuracy := panel{chart.Axis{Label: "accuracy"}, withBaselines("accuracy")}
+	if questions(trials) > 1 {
+		return []panel{accuracy, loss}
+	} else if !judgedByRecall(trials) {
+		return []panel{accuracy, loss, auc}
 	}
 	m := trials[0].descriptor().Model
 	no, yes := m.Classes[0], m.Classes[1]
 	return []panel{
-		{chart.Axis{Label: "recall", Include: []float64{1}}, []yardstick{
+		{unitAxis("recall"), []yardstick{
 			metric(m.className(no), m.className(no)+" recall", 0, "recall", no),
 			metric(m.className(yes), m.className(yes)+" recall", 1, "recall", yes),
 		}},

@@ -86,7 +86,7 @@ func evenTicks(low, high float64, whole bool) (ticks plot.ConstantTicks) {
 
 func logTicks(low, high float64) (ticks plot.ConstantTicks) {
 	factors, decades := []float64{1}, math.Log10(high/low)
-	if decades < 2.5 {
+	if decades < 1.8 || decades < 2.5 && low > 0.01 {
 		factors = []float64{1, 2, 5}
 	}
 	for exponent := math.Floor(math.Log10(low)); exponent <= math.Log10(high); exponent += math.Ceil(decades / 7) {

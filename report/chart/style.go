@@ -33,12 +33,12 @@ type look struct {
 var looks = []look{
 	{color.NRGBA{0x00, 0x72, 0xb2, 0xff}, nil, draw.CircleGlyph{}},
 	{color.NRGBA{0xd5, 0x5e, 0x00, 0xff}, []vg.Length{7, 2}, draw.BoxGlyph{}},
-	{color.NRGBA{0x00, 0x9e, 0x73, 0xff}, []vg.Length{2, 2}, draw.PyramidGlyph{}},
-	{color.NRGBA{0xcc, 0x79, 0xa7, 0xff}, []vg.Length{7, 2, 2, 2}, draw.RingGlyph{}},
-	{color.NRGBA{0xe6, 0x9f, 0x00, 0xff}, []vg.Length{4, 3}, draw.SquareGlyph{}},
-	{color.NRGBA{0x56, 0xb4, 0xe9, 0xff}, []vg.Length{12, 3}, draw.TriangleGlyph{}},
-	Ink:  {color.NRGBA{0, 0, 0, 0xff}, nil, draw.CrossGlyph{}},
-	Grey: {color.NRGBA{0xa9, 0xb0, 0xb8, 0xff}, nil, draw.CircleGlyph{}},
+	{color.NRGBA{0x00, 0x9e, 0x73, 0xff}, []vg.Length{2, 2}, polygon{3, 1.25, false}},
+	{color.NRGBA{0xcc, 0x79, 0xa7, 0xff}, []vg.Length{7, 2, 2, 2}, polygon{4, 1.6, true}},
+	{color.NRGBA{0xe6, 0x9f, 0x00, 0xff}, []vg.Length{4, 3}, polygon{3, -1.25, false}},
+	{color.NRGBA{0x56, 0xb4, 0xe9, 0xff}, []vg.Length{12, 3}, polygon{4, 1.25, false}},
+	Ink:  {color.NRGBA{0, 0, 0, 0xff}, nil, notch{}},
+	Grey: {color.NRGBA{0xa9, 0xb0, 0xb8, 0xff}, nil, polygon{6, 1.1, true}},
 }
 
 var (
