@@ -15,7 +15,9 @@ import (
 // the installed extensions, downloads no others, and finds none of the user's secrets.
 func query(t *testing.T, store, sql string, flags ...string) string {
 	t.Helper()
-	testenv.DuckDB(t, "httpfs")
+	if testenv.DuckDB(t); strings.HasPrefix(store, "s3://") {
+		testenv.DuckDB(t, "httpfs")
+	}
 	home, own := t.TempDir(), filepath.Join(os.Getenv("HOME"), ".duckdb")
 	if _, err := os.Stat(own); err == nil {
 		must(t, os.Mkdir(filepath.Join(home, ".duckdb"), 0o777))
@@ -33,7 +35,7 @@ func query(t *testing.T, store, sql string, flags ...string) string {
 func TestQuery(t *testing.T) {
 	for name, store := range map[string]string{"disk": filepath.Join(t.TempDir(), "n=1", "it's"), "s3": s3test.Fake(t).Location("n=1/it's")} {
 		t.Run(name, func(t *testing.T) {
-			testenv.DuckDB(t, "httpfs")
+			testenv.DuckDB(t)
 			startTiny(t, store).contents(t)
 			startTiny(t, store, "--set", "seed=2").contents(t)
 			for _, c := range []struct {
@@ -50,6 +52,22 @@ func TestQuery(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+// A script stands in for DuckDB here, and prints its arguments, the file that it is to read, and one variable.
+func TestQueryPassesCredentialsInTheEnvironmentAlone(t *testing.T) {
+	server, folder := s3test.Fake(t), t.TempDir()
+	output(t, "run", tinyFile, "--store", server.Location("store"), "--until", "labels")
+	const script = "#!/bin/sh\necho \"$@\"\nfile=${3#.read \\\"}\ncat \"${file%\\\"}\"\necho \"variable $SIEVELINE_S3_SECRET\"\n"
+	must(t, os.WriteFile(filepath.Join(folder, "duckdb"), []byte(script), 0o777))
+	t.Setenv("PATH", folder+string(os.PathListSeparator)+os.Getenv("PATH"))
+	got := output(t, "query", "--store", server.Location("store"), "from labels.labels")
+	endpoint := "ENDPOINT '" + strings.TrimPrefix(string(server), "http://") + "', USE_SSL false, URL_STYLE 'path'"
+	for _, once := range []string{endpoint, "'s3://experiments/store/objects/sieve-", "variable " + s3test.Secret, s3test.Secret} {
+		if strings.Count(got, once) != 1 {
+			t.Errorf("want %s once in\n%s", once, got)
+		}
 	}
 }
 
