@@ -26,10 +26,17 @@ func (digits) features(s Scheme) []Feature {
 }
 
 func (digits) encode(s Scheme, integers []uint64, columns [][]int32) {
-	base := uint64(s.Base)
-	for row, n := range integers {
+	const block = 1 << 10 // rows whose quotients stay in the first cache
+	base := newDivisor(s.Base)
+	var quotients [block]uint64
+	for lo := 0; lo < len(integers); lo += block {
+		rest := quotients[:copy(quotients[:], integers[lo:])]
 		for _, column := range columns[:s.Digits] {
-			column[row], n = int32(n%base), n/base
+			column = column[lo:][:len(rest)]
+			for row, n := range rest {
+				quotient, digit := base.divide(n)
+				rest[row], column[row] = quotient, int32(digit)
+			}
 		}
 	}
 }

@@ -1,10 +1,6 @@
 package encoding
 
-import (
-	"fmt"
-	"math"
-	"math/bits"
-)
+import "fmt"
 
 // residues gives n modulo each of a list of moduli.
 type residues struct{}
@@ -42,20 +38,17 @@ func (residues) encode(s Scheme, integers []uint64, columns [][]int32) {
 		if repeats {
 			period = min(period, modulus)
 		}
-		reduce(column[:period], integers, uint64(modulus))
+		reduce(column[:period], integers, newDivisor(modulus))
 		for filled := period; filled < len(column); filled *= 2 {
 			copy(column[filled:], column[:filled])
 		}
 	}
 }
 
-// reduce is Barrett's reduction: the estimated quotient is short by at most one.
-func reduce(column []int32, integers []uint64, modulus uint64) {
-	reciprocal := math.MaxUint64 / modulus
+func reduce(column []int32, integers []uint64, modulus divisor) {
 	for i, n := range integers[:len(column)] {
-		quotient, _ := bits.Mul64(n, reciprocal)
-		remainder := n - quotient*modulus
-		column[i] = int32(min(remainder, remainder-modulus))
+		_, remainder := modulus.divide(n)
+		column[i] = int32(remainder)
 	}
 }
 

@@ -68,7 +68,8 @@ func (e *Encode) Plan(context.Context) (Plan, error) {
 		fields = append(fields, arrow.Field{Name: feature.Name, Type: arrow.PrimitiveTypes.Int32})
 	}
 	rows := e.Input.All()
-	e.partRows = partRows(rows, max(1<<17, (1<<23)/int64(len(fields))>>16<<16))
+	least := table.BatchRows * max(1, 32/int64(len(fields)))
+	e.partRows = bulkRows(rows, least, 8*least)
 	return Plan{
 		Layout: Layout{Tables: []Table{{Name: "encoded", Schema: arrow.NewSchema(fields, nil), Rows: rows.Len()}}, Descriptor: descriptor},
 		Parts:  rows.Parts(e.partRows), Size: rows.Len(), Unit: "rows",
@@ -119,28 +120,34 @@ func (e *Encode) fit() error {
 // Run implements Stage.
 func (e *Encode) Run(ctx context.Context, part int, w *Work) error {
 	rows := e.Input.All().Part(part, e.partRows)
-	inputs := e.Input.Descriptor.InputColumns()
-	each := len(e.scheme.Features())
-	features := make([][]int32, each*len(inputs))
+	features := make([][]int32, len(e.scheme.Features(e.Input.Descriptor.InputColumns()...)))
+	// A step's features stay in cache between being made and being written.
+	step := max(1<<10, 1<<18/int64(len(features)))
 	for batch, err := range e.Input.Open().Scan(ctx, rows.Lo, rows.Hi) {
 		if err != nil {
 			return err
 		}
-		columns := slices.Clone(batch.Columns())
-		for i := range features {
-			features[i] = slices.Grow(features[i][:0], int(batch.NumRows()))[:batch.NumRows()]
-		}
-		for i, name := range inputs {
-			integers := table.Values[uint64](batch.Column(batch.Schema().FieldIndices(name)[0]))
-			e.scheme.Encode(integers, features[i*each:][:each])
-		}
-		for _, feature := range features {
-			columns = append(columns, table.Array(feature))
-		}
-		if err := w.Write("encoded", columns...); err != nil {
-			return err
+		for lo := int64(0); lo < batch.NumRows(); lo += step {
+			if err := w.Write("encoded", e.extend(batch.NewSlice(lo, min(lo+step, batch.NumRows())), features)...); err != nil {
+				return err
+			}
 		}
 		w.Advance(batch.NumRows())
 	}
 	return nil
+}
+
+// extend returns a batch's columns and then their features, which it keeps in the given memory.
+func (e *Encode) extend(batch arrow.Record, features [][]int32) []arrow.Array {
+	columns, inputs := slices.Clone(batch.Columns()), e.Input.Descriptor.InputColumns()
+	for i := range features {
+		features[i] = slices.Grow(features[i][:0], int(batch.NumRows()))[:batch.NumRows()]
+		columns = append(columns, table.Array(features[i]))
+	}
+	each := len(features) / len(inputs)
+	for i, name := range inputs {
+		integers := table.Values[uint64](batch.Column(batch.Schema().FieldIndices(name)[0]))
+		e.scheme.Encode(integers, features[i*each:][:each])
+	}
+	return columns
 }

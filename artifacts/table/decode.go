@@ -31,10 +31,12 @@ func (d *decoder) decode(p *page, stored []byte, rows int) (err error) {
 	if int32(crc32.ChecksumIEEE(compressed)) != header.CRC {
 		return errors.New("a page does not match its checksum")
 	}
+	if p.reset(); d.decodeCycle(p, compressed, rows) {
+		return nil
+	}
 	if d.body, err = codec.Decode(d.body, compressed); err != nil {
 		return err
 	}
-	p.reset()
 	src, entries := d.body, int(header.DataPageHeader.V.NumValues)
 	if p.list {
 		if p.repetitions, src, err = decodeLevels(p.repetitions, src, 1, entries); err != nil {

@@ -22,6 +22,8 @@ var (
 // encoder holds the buffers that all the columns of a writer share.
 type encoder struct {
 	body, scratch []byte
+	// cycledSize, if not 0, is the size of a page of which body is one turn.
+	cycledSize int
 }
 
 // dataPage encodes a page into e.body, using up its values.
@@ -68,13 +70,18 @@ func (e *encoder) values(p *page) (encoding format.Encoding, b bounds, err error
 		e.body = encodeConsecutive(e.body, p.first, p.count)
 		return format.DeltaBinaryPacked, bounds{p.first, p.first + uint64(p.count-1)}, nil
 	}
+	if turn := p.turn(); turn != nil {
+		e.body, e.cycledSize = append(e.body, turn...), len(p.values)
+		return format.Plain, (&page{layout: p.layout, values: turn, count: len(turn) / p.width}).bounds(), nil
+	}
 	b, encoding = p.bounds(), format.DeltaBinaryPacked
 	integers := arrow.IsInteger(p.leaf.ID())
 	switch {
 	case p.narrow():
 		e.body = encodeIndices(e.body, p, highestIndex(b, p.signed()))
 		return format.RLEDictionary, b, nil
-	case integers && p.width == 4 && mostlyAscending(unsafecast.Slice[int32](p.values)):
+	// Deltas of small integers, such as scattered residues, serve to pack their bits.
+	case integers && p.width == 4 && p.count > 0 && (b.high-b.low < 1<<16 || mostlyAscending(unsafecast.Slice[int32](p.values))):
 		e.scratch, err = parquet.DeltaBinaryPacked.EncodeInt32(e.scratch, unsafecast.Slice[int32](p.values))
 	// Lists of factors come out a third larger as deltas, and spare zstd nearly all its time.
 	case integers && p.width == 8 && p.count > 0 && (p.list || mostlyAscending(unsafecast.Slice[int64](p.values))):
@@ -93,13 +100,17 @@ func (e *encoder) values(p *page) (encoding format.Encoding, b bounds, err error
 // frame appends e.body to dst, compressed and under its header. It also returns the size that
 // the page would have uncompressed.
 func (e *encoder) frame(dst []byte, header format.PageHeader) (_ []byte, uncompressed int64, err error) {
-	if e.scratch, err = codec.Encode(e.scratch, e.body); err != nil {
+	size := len(e.body)
+	if e.cycledSize > 0 {
+		size, e.cycledSize = e.cycledSize, 0
+		e.scratch = compressCycle(e.scratch[:0], e.body, size)
+	} else if e.scratch, err = codec.Encode(e.scratch, e.body); err != nil {
 		return nil, 0, err
 	}
-	header.UncompressedPageSize, header.CompressedPageSize = int32(len(e.body)), int32(len(e.scratch))
+	header.UncompressedPageSize, header.CompressedPageSize = int32(size), int32(len(e.scratch))
 	header.CRC = int32(crc32.ChecksumIEEE(e.scratch))
 	prefix, err := thrift.Marshal(protocol, &header)
-	return append(append(dst, prefix...), e.scratch...), int64(len(prefix) + len(e.body)), err
+	return append(append(dst, prefix...), e.scratch...), int64(len(prefix) + size), err
 }
 
 // mostlyAscending reports whether deltas will be smaller than the values, judging by the first ones.

@@ -116,9 +116,7 @@ func appendRun(levels []byte, level byte, n int) []byte {
 	levels = resize(levels, len(levels)+n)
 	run := levels[len(levels)-n:]
 	run[0] = level
-	for filled := 1; filled < n; filled *= 2 {
-		copy(run[filled:], run[:filled])
-	}
+	repeat(run, 1)
 	return levels
 }
 

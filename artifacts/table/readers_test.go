@@ -1,6 +1,7 @@
 package table_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -49,5 +50,32 @@ func TestParquetGoReadsMixedPages(t *testing.T) {
 	got, err := parquet.ReadFile[row](name)
 	if must(t, err); !slices.Equal(got, rows) {
 		t.Error("parquet-go reads other rows")
+	}
+}
+
+func TestCyclesOfAnyPeriodAreSmallAndValidZstd(t *testing.T) {
+	type row struct {
+		Residue int32 `parquet:"residue"`
+	}
+	for _, count := range []int{1024, 16_417, table.BatchRows, table.BatchRows + 40_001} {
+		for _, period := range []int{1, 2, 61, 128, 541, 8191, 8192} {
+			for _, broken := range []bool{false, true} {
+				rows := make([]row, count)
+				for i := range rows {
+					rows[i].Residue = int32((i + 5) % period)
+				}
+				if broken {
+					rows[count-1].Residue = -1
+				}
+				record := table.Record(rows)
+				file := write(t, record, 1000)
+				theirs, err := parquet.Read[row](bytes.NewReader(file.data), file.Size())
+				must(t, err)
+				ours, err := table.Rows[row](t.Context(), table.New(record.Schema(), []table.File{file}))
+				if must(t, err); !slices.Equal(theirs, rows) || !slices.Equal(ours, rows) || !broken && len(file.data) > 8*period+500 {
+					t.Errorf("%d rows of period %d, broken %v: read back wrong, or in %d bytes", count, period, broken, len(file.data))
+				}
+			}
+		}
 	}
 }

@@ -22,12 +22,10 @@ var errStopped = errors.New("the caller ended the scan")
 
 // scanner is the state of one scan.
 type scanner struct {
+	*reading
 	schema  *arrow.Schema
 	columns []int // positions in the file, in the order asked for
-	pages   []page
-	decoder decoder
 	spans   []span
-	buffer  []byte
 	yield   func(arrow.Record, error) bool
 }
 
@@ -38,7 +36,7 @@ type span struct {
 }
 
 func newScanner(schema *arrow.Schema, names []string, yield func(arrow.Record, error) bool) (*scanner, error) {
-	s := &scanner{yield: yield}
+	s := &scanner{reading: spareReading.Get().(*reading), yield: yield}
 	for _, name := range names {
 		found := schema.FieldIndices(name)
 		if len(found) == 0 {
@@ -52,12 +50,13 @@ func newScanner(schema *arrow.Schema, names []string, yield func(arrow.Record, e
 		}
 	}
 	fields := make([]arrow.Field, len(s.columns))
+	s.pages = resize(s.pages, len(s.columns))
 	for i, c := range s.columns {
 		l, err := layoutOf(schema.Field(c))
 		if err != nil {
 			return nil, err
 		}
-		fields[i], s.pages = l.Field, append(s.pages, page{layout: l})
+		fields[i], s.pages[i].layout = l.Field, l
 	}
 	s.schema = arrow.NewSchema(fields, nil)
 	return s, nil

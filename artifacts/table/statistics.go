@@ -55,13 +55,15 @@ func (p *page) bounds() bounds {
 	return noBounds
 }
 
-// extremes uses branches where min and max would use conditional moves: they are rarely taken,
-// and so do not chain one value to the next.
+// extremes uses one branch where min and max would use conditional moves: it is rarely taken,
+// and so does not chain one value to the next.
 func extremes[T int8 | int16 | int32 | int64 | uint8 | uint16](values []T, flip uint64) bounds {
 	low, high := values[0], values[0]
+	first, width := uint64(low), uint64(0)
 	for _, v := range values {
-		if v < low || v > high {
+		if uint64(v)-first > width {
 			low, high = min(low, v), max(high, v)
+			first, width = uint64(low), uint64(high)-uint64(low)
 		}
 	}
 	return bounds{uint64(low) ^ flip, uint64(high) ^ flip}

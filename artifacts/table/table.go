@@ -44,7 +44,7 @@ func (t *Table) Rows() int64 { return t.starts[len(t.files)] }
 func (t *Table) Schema() *arrow.Schema { return t.schema }
 
 // Scan yields rows [lo, hi) of the named columns, or of all if none is named, and reads only the
-// pages that hold them. A record is valid until the next one is asked for. Records have at most
+// pages that hold them. A record is valid only in its own turn of the loop. Records have at most
 // BatchRows rows, and their boundaries depend only on the files, lo and hi.
 func (t *Table) Scan(ctx context.Context, lo, hi int64, columns ...string) iter.Seq2[arrow.Record, error] {
 	return func(yield func(arrow.Record, error) bool) {
@@ -73,6 +73,7 @@ func (t *Table) scan(ctx context.Context, lo, hi int64, columns []string, yield 
 			}
 		}
 	}
+	spareReading.Put(s.reading)
 	return nil
 }
 

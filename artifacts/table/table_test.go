@@ -32,6 +32,8 @@ type everyType struct {
 	Tiny    uint16    `parquet:"tiny" json:"tiny"`
 	U32     uint32    `parquet:"u32" json:"u32"`
 	Rising  uint32    `parquet:"rising" json:"rising"`
+	Residue int32     `parquet:"residue" json:"residue"`
+	Packed  int32     `parquet:"packed" json:"packed"`
 	Sparse  uint64    `parquet:"sparse" json:"sparse"`
 	U64     uint64    `parquet:"u64" json:"u64"`
 	F32     float32   `parquet:"f32" json:"f32"`
@@ -58,6 +60,7 @@ func sampleRows(count int) []everyType {
 			N: 1<<63 - uint64(count/2) + uint64(i), Flag: v&1 == 1, I8: int8(v), I16: int16(v), I32: int32(v), I64: int64(v),
 			U8: uint8(v), Small: uint16(v % 7), U16: uint16(v), Tiny: uint16(v % 4), U32: uint32(v), Rising: uint32(i) * 70001, U64: v,
 			Sparse: math.MaxUint64/uint64(count)*uint64(i) + v%1000, F32: float32(int8(v)) / 4, F64: r.NormFloat64(),
+			Residue: int32((i + 7) % 101), Packed: int32(v%541) - 3,
 			Text: strings.Repeat("é", i%3), Factors: []uint64{v, 2, 3}[:i%4], Floats: []float32{0.5, -2}[:i%3], Words: []string{"", "a"}[:i%3],
 		}
 		if v%5 > 0 {
@@ -176,7 +179,7 @@ func TestLongListsBreakIntoPages(t *testing.T) {
 	}
 	rows := make([]tensor, 5)
 	for i := range rows {
-		rows[i].Values = slices.Repeat([]float32{float32(i), 1}, 150_000)
+		rows[i].Values = slices.Repeat([]float32{float32(i), 1}, 300_000)
 	}
 	weights := table.New(table.SchemaOf[tensor](), []table.File{write(t, table.Record(rows), 5)})
 	for batch, err := range weights.Scan(t.Context(), 0, 5) {

@@ -17,7 +17,7 @@ import (
 const (
 	// BatchRows is the most rows in a page, and so in a record that Scan yields.
 	BatchRows  = 1 << 16
-	pageBytes  = 4 << 20
+	pageBytes  = 8 << 20
 	groupRows  = 1 << 20
 	groupBytes = 8 << 20
 	// Parquet stores a page's size in 31 bits, and a row cannot span pages here.
@@ -26,9 +26,8 @@ const (
 
 // Writer writes one Parquet file. Its bytes depend on the rows alone, not on how they were batched.
 type Writer struct {
+	*writing
 	out     output
-	encoder encoder
-	chunks  []chunk
 	footer  format.FileMetaData
 	indexes []format.OffsetIndex // of each column of each row group
 
@@ -43,7 +42,8 @@ func NewWriter(w io.Writer, schema *arrow.Schema, footer map[string]string) (*Wr
 	if schema.NumFields() == 0 {
 		return nil, errors.New("a table needs at least one column")
 	}
-	writer := &Writer{out: output{w: w}, chunks: make([]chunk, schema.NumFields()), pageLimit: BatchRows}
+	writer := &Writer{out: output{w: w}, writing: spareWriting.Get().(*writing), pageLimit: BatchRows}
+	writer.chunks = resize(writer.chunks, schema.NumFields())
 	layouts, rowWidth := make([]layout, schema.NumFields()), 0
 	for i, field := range schema.Fields() {
 		var err error
@@ -90,7 +90,8 @@ func (w *Writer) Write(record arrow.Record) error {
 	return nil
 }
 
-// Close writes the remaining rows and the footer. It does not close the underlying writer.
+// Close writes the remaining rows and the footer, and must be the last call. It does not close
+// the underlying writer.
 func (w *Writer) Close() error {
 	if err := w.finishPages(true); err != nil {
 		return err
@@ -101,6 +102,8 @@ func (w *Writer) Close() error {
 		column.OffsetIndexLength = int32(w.out.marshal(&w.indexes[i]))
 	}
 	w.out.write(append(binary.LittleEndian.AppendUint32(nil, uint32(w.out.marshal(&w.footer))), magic...))
+	spareWriting.Put(w.writing)
+	w.writing = nil
 	return w.out.err
 }
 
