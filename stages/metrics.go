@@ -4,7 +4,10 @@ import (
 	"context"
 	"errors"
 
+	"github.com/apache/arrow/go/v17/arrow"
+
 	"github.com/sieveline/sieveline/artifacts/table"
+	"github.com/sieveline/sieveline/report/stats"
 	"github.com/sieveline/sieveline/stages/judge"
 )
 
@@ -46,29 +49,24 @@ func (m *Metrics) Plan(context.Context) (plan Plan, err error) {
 }
 
 // Run implements Stage.
-func (m *Metrics) Run(ctx context.Context, part int, w *Work) error {
+func (m *Metrics) Run(ctx context.Context, part int, w *Work) (err error) {
 	rows := m.Input.All().Part(part, m.partRows)
-	examples := make([][]uint64, len(m.classes.Scored()))
-	for i := range examples {
-		examples[i] = make([]uint64, 0, rows.Len())
-	}
 	var result metricsPart
-	reader := judge.Reader{Classes: m.classes, IncludeSeen: m.IncludeSeen}
-	for batch, err := range m.Input.Open().Scan(ctx, rows.Lo, rows.Hi, judge.Columns(m.classes.ScoreColumns()...)...) {
-		if err != nil {
-			return err
-		}
-		reader.Load(batch)
-		result.Tally.Take(&reader, examples)
-		w.Advance(batch.NumRows())
-	}
 	w.Return(&result)
-	if len(examples) == 0 {
+	result.Marks, err = judge.WriteRun(func(sorter *stats.Sorter) error {
+		sorter.Reserve(int(rows.Len()) * len(m.classes.Scored()))
+		reader := judge.Reader{Classes: m.classes, IncludeSeen: m.IncludeSeen}
+		for batch, err := range m.Input.Open().Scan(ctx, rows.Lo, rows.Hi, judge.Columns(m.classes.ScoreColumns()...)...) {
+			if err != nil {
+				return err
+			}
+			reader.Load(batch)
+			result.Tally.Take(&reader, sorter)
+			w.Advance(batch.NumRows())
+		}
 		return nil
-	}
-	run, marks := judge.SortRun(examples)
-	result.Marks = marks
-	return w.Write("ranks", run...)
+	}, func(columns ...arrow.Array) error { return w.Write("ranks", columns...) })
+	return err
 }
 
 // Combine implements Combiner.

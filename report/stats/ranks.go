@@ -1,6 +1,10 @@
 package stats
 
-import "math"
+import (
+	"math"
+	"math/bits"
+	"slices"
+)
 
 // Rank orders scores from the highest down, as unsigned integers. Equal scores have equal ranks.
 func Rank(score float32) uint32 {
@@ -13,112 +17,129 @@ func Score(rank uint32) float32 {
 	return math.Float32frombits(rank ^ ^uint32(int32(rank)>>31)>>1)
 }
 
-// Ties counts the positive and negative examples that share each key. Keys ascend. A key is a
-// Rank, with the number of its curve in the upper half.
-type Ties struct {
-	Keys                 []uint64
-	Positives, Negatives []uint32
+// A Tie counts some of the positive and negative examples that share a key, which is the number of
+// a curve below 16 and then a Rank. Ties sort by their keys, and several may have the same.
+type Tie uint64
+
+const (
+	countBits = 14
+	mostTied  = 1<<countBits - 1
+	keyShift  = 2 * countBits
+)
+
+// NewTie packs what Key and Counts return.
+func NewTie(key uint64, positives, negatives uint32) Tie {
+	return Tie(key<<keyShift | uint64(positives)<<countBits | uint64(negatives))
 }
 
-// Slice returns the entries from lo up to hi.
-func (t Ties) Slice(lo, hi int) Ties {
-	return Ties{t.Keys[lo:hi], t.Positives[lo:hi], t.Negatives[lo:hi]}
-}
-
-// Append adds entries with greater keys.
-func (t *Ties) Append(more Ties) {
-	*t = Ties{append(t.Keys, more.Keys...), append(t.Positives, more.Positives...), append(t.Negatives, more.Negatives...)}
-}
-
-// MakeTies returns so many empty entries.
-func MakeTies(length int) Ties {
-	return Ties{make([]uint64, length), make([]uint32, length), make([]uint32, length)}
-}
-
-// Example packs a score and whether its example is positive, for Tally.
-func Example(score float32, positive bool) uint64 {
-	example := uint64(Rank(score)) << 1
+// Example returns the tie of one example.
+func Example(curve int, score float32, positive bool) Tie {
+	count := Tie(1)
 	if positive {
-		example++
+		count <<= countBits
 	}
-	return example
+	return Tie(curve)<<(32+keyShift) | Tie(Rank(score))<<keyShift | count
 }
 
-// Tally counts the ties among the examples of one curve, which it reorders.
-func Tally(curve int, examples []uint64) Ties {
-	examples = sortByRank(examples)
-	distinct, previous := 0, uint64(math.MaxUint64)
-	for _, example := range examples {
-		if example>>1 != previous {
-			distinct++
-		}
-		previous = example >> 1
-	}
-	ties, at := MakeTies(distinct), -1
-	previous = math.MaxUint64
-	for _, example := range examples {
-		if example>>1 != previous {
-			at++
-		}
-		previous = example >> 1
-		ties.Keys[at] = uint64(curve)<<32 | previous
-		ties.Positives[at] += uint32(example & 1)
-		ties.Negatives[at] += uint32(^example & 1)
-	}
-	return ties
+// Key returns the curve in the upper half, and the Rank in the lower.
+func (t Tie) Key() uint64 { return uint64(t >> keyShift) }
+
+// Counts returns the numbers of examples.
+func (t Tie) Counts() (positives, negatives uint32) {
+	return uint32(t>>countBits) & mostTied, uint32(t) & mostTied
 }
 
-// sortByRank is a radix sort, which is some ten times as fast here as one by comparisons.
-func sortByRank(examples []uint64) []uint64 {
-	const digitBits, mask = 11, 1<<11 - 1
-	var starts [3][mask + 1]uint32
-	for _, example := range examples {
-		starts[0][example>>1&mask]++
-		starts[1][example>>(1+digitBits)&mask]++
-		starts[2][example>>(1+2*digitBits)&mask]++
+// takes reports whether another tie has the same key, and both are less than half full.
+func (t Tie) takes(other Tie) bool {
+	const halfFull = 1<<(2*countBits-1) | 1<<(countBits-1)
+	return uint64(t^other)>>keyShift|uint64(t|other)&halfFull == 0
+}
+
+func (t Tie) plus(other Tie) Tie { return t + other&(1<<keyShift-1) }
+
+// A Sorter puts ties in order, and reuses its memory. The zero value is ready.
+type Sorter struct {
+	ties, spare []Tie
+	// recent joins most repeats of a score before they need sorting. An empty slot counts nothing.
+	recent [1 << recentBits]Tie
+}
+
+const recentBits = 12
+
+// Reserve makes room in an empty sorter. Room that is never used stays untouched, and so costs nothing.
+func (s *Sorter) Reserve(ties int) {
+	if ties += len(s.recent); cap(s.ties) < ties {
+		s.ties, s.spare = make([]Tie, 0, ties), make([]Tie, 0, ties)
 	}
-	spare := make([]uint64, len(examples))
-	for pass := range starts {
-		next, total, shift := &starts[pass], uint32(0), uint(1+pass*digitBits)&63
+}
+
+// Add takes in a tie.
+func (s *Sorter) Add(t Tie) {
+	slot := &s.recent[t.Key()*0x9e3779b97f4a7c15>>(64-recentBits)]
+	if slot.takes(t) {
+		*slot = slot.plus(t)
+		return
+	}
+	if *slot != 0 {
+		s.ties = append(s.ties, *slot)
+	}
+	*slot = t
+}
+
+// Sorted empties the sorter. It returns the ties in order and mostly joined, valid until the next Add.
+func (s *Sorter) Sorted() []Tie {
+	for i, t := range s.recent[:] {
+		if t != 0 {
+			s.ties, s.recent[i] = append(s.ties, t), 0
+		}
+	}
+	if len(s.ties) == 0 {
+		return nil
+	}
+	s.sort()
+	ties, last := s.ties, 0
+	for _, t := range ties[1:] {
+		if ties[last].takes(t) {
+			t = ties[last].plus(t)
+			last--
+		}
+		last++
+		ties[last] = t
+	}
+	s.ties = ties[:0]
+	return ties[:last+1]
+}
+
+// sort is a radix sort on the bits in which the keys differ. It is some ten times as fast here as
+// one by comparisons.
+func (s *Sorter) sort() {
+	const mostDigitBits = 12
+	low, high := slices.Min(s.ties).Key(), slices.Max(s.ties).Key()
+	// The narrowest digits that need no more passes keep the fewest cache lines open.
+	keyBits := bits.Len64((high - low) | 1)
+	passes := (keyBits + mostDigitBits - 1) / mostDigitBits
+	digitBits := uint((keyBits+passes-1)/passes) & 15
+	mask := (uint64(1)<<digitBits - 1) % (1 << mostDigitBits)
+
+	from, to := s.ties, slices.Grow(s.spare[:0], len(s.ties))[:len(s.ties)]
+	var starts [3][1 << mostDigitBits]uint32
+	for _, t := range from {
+		key := t.Key() - low
+		starts[0][key&mask]++
+		starts[1][key>>digitBits&mask]++
+		starts[2][key>>(2*digitBits)&mask]++
+	}
+	for pass := range uint(passes) {
+		next, total, shift := &starts[pass], uint32(0), pass*digitBits&63
 		for digit, count := range next {
 			next[digit], total = total, total+count
 		}
-		for _, example := range examples {
-			digit := example >> shift & mask
-			spare[next[digit]] = example
+		for _, t := range from {
+			digit := (t.Key() - low) >> shift & mask
+			to[next[digit]] = t
 			next[digit]++
 		}
-		examples, spare = spare, examples
+		from, to = to, from
 	}
-	return examples
-}
-
-// Merge joins tallies. A key may then repeat, since a sum of counts need not fit 32 bits.
-func Merge(tallies []Ties) Ties {
-	switch len(tallies) {
-	case 0:
-		return Ties{}
-	case 1:
-		return tallies[0]
-	}
-	a, b := Merge(tallies[:len(tallies)/2]), Merge(tallies[len(tallies)/2:])
-	merged := MakeTies(len(a.Keys) + len(b.Keys))
-	i, j := 0, 0
-	for i < len(a.Keys) && j < len(b.Keys) {
-		// Both sides are loaded first, so that the choice compiles to moves and not to a branch.
-		key, positives, negatives, fromB := a.Keys[i], a.Positives[i], a.Negatives[i], 0
-		otherKey, otherPositives, otherNegatives := b.Keys[j], b.Positives[j], b.Negatives[j]
-		if otherKey < key {
-			fromB = 1
-		}
-		mask := -uint32(fromB)
-		merged.Keys[i+j] = min(key, otherKey)
-		merged.Positives[i+j] = positives ^ (positives^otherPositives)&mask
-		merged.Negatives[i+j] = negatives ^ (negatives^otherNegatives)&mask
-		i, j = i+1-fromB, j+fromB
-	}
-	merged = merged.Slice(0, i+j)
-	merged.Append(a.Slice(i, len(a.Keys)))
-	merged.Append(b.Slice(j, len(b.Keys)))
-	return merged
+	s.ties, s.spare = from, to
 }

@@ -21,20 +21,26 @@ type Curve struct {
 	rank                          uint32
 	tiedPositives, tiedNegatives  float64 // at rank, and not yet counted
 	truePositives, falsePositives float64
-	last                          Point
+	last, kept                    milestone
 	// An example's placement is the share of the other class that it is ranked right against.
 	positiveSum, positiveSquares, negativeSquares float64
 }
 
-// NewCurve starts a curve of so many examples.
-func NewCurve(positives, negatives uint64) *Curve {
-	origin := Point{Threshold: math.NaN()}
-	return &Curve{positives: float64(positives), negatives: float64(negatives), points: []Point{origin}, last: origin}
+// A milestone is a Point in counts.
+type milestone struct {
+	rank                          uint32
+	falsePositives, truePositives float64
 }
 
-// Add takes in examples of a rank that is not less than any before.
-func (c *Curve) Add(rank uint32, positives, negatives uint32) {
-	if rank != c.rank {
+// NewCurve starts a curve of so many examples.
+func NewCurve(positives, negatives uint64) *Curve {
+	return &Curve{positives: float64(positives), negatives: float64(negatives), points: []Point{{Threshold: math.NaN()}}}
+}
+
+// Add takes in a tie whose rank is not less than any before.
+func (c *Curve) Add(tie Tie) {
+	positives, negatives := tie.Counts()
+	if rank := uint32(tie.Key()); rank != c.rank {
 		c.settle()
 		c.rank = rank
 	}
@@ -54,23 +60,24 @@ func (c *Curve) settle() {
 	c.truePositives, c.falsePositives = c.truePositives+p, c.falsePositives+n
 	c.tiedPositives, c.tiedNegatives = 0, 0
 
-	point := Point{float64(Score(c.rank)), c.falsePositives / c.negatives, c.truePositives / c.positives}
-	if isFar(c.last, point) {
+	point := milestone{c.rank, c.falsePositives, c.truePositives}
+	if c.isFar(c.last, point) {
 		c.keep(c.last)
 	}
-	if c.last = point; isFar(c.points[len(c.points)-1], point) {
+	if c.last = point; c.isFar(c.kept, point) {
 		c.keep(point)
 	}
 }
 
-func isFar(from, to Point) bool {
-	return to.FalsePositiveRate-from.FalsePositiveRate+to.TruePositiveRate-from.TruePositiveRate >= 2.0/rocSteps
+// isFar compares rates by way of counts, which spares each score two divisions.
+func (c *Curve) isFar(from, to milestone) bool {
+	return (to.falsePositives-from.falsePositives)*c.positives+(to.truePositives-from.truePositives)*c.negatives >= c.positives*c.negatives*(2.0/rocSteps)
 }
 
-func (c *Curve) keep(point Point) {
-	kept := c.points[len(c.points)-1]
-	if kept.FalsePositiveRate != point.FalsePositiveRate || kept.TruePositiveRate != point.TruePositiveRate {
-		c.points = append(c.points, point)
+func (c *Curve) keep(m milestone) {
+	if m != c.kept {
+		c.points = append(c.points, Point{float64(Score(m.rank)), m.falsePositives / c.negatives, m.truePositives / c.positives})
+		c.kept = m
 	}
 }
 

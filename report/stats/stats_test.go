@@ -2,10 +2,13 @@ package stats
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"os/exec"
+	"slices"
 	"testing"
 
 	"gonum.org/v1/gonum/stat"
@@ -123,24 +126,47 @@ func TestRanksReverseScores(t *testing.T) {
 	}
 }
 
+func TestSorterCountsMoreRepeatsThanATieHolds(t *testing.T) {
+	var sorter Sorter
+	got, want := map[uint64][2]uint32{}, map[uint64][2]uint32{}
+	count := func(into map[uint64][2]uint32, tie Tie) {
+		positives, negatives := tie.Counts()
+		into[tie.Key()] = [2]uint32{into[tie.Key()][0] + positives, into[tie.Key()][1] + negatives}
+	}
+	for i := range 40 * mostTied {
+		example := Example(i%2*15, float32(i%3), i%7 < 3)
+		sorter.Add(example)
+		count(want, example)
+	}
+	ties := sorter.Sorted()
+	for _, tie := range ties {
+		count(got, tie)
+	}
+	if !maps.Equal(got, want) || !slices.IsSortedFunc(ties, func(a, b Tie) int { return cmp.Compare(a.Key(), b.Key()) }) {
+		t.Errorf("got %v, want %v in order", got, want)
+	}
+}
+
 func TestCurveAgreesWithComparingEveryPair(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 3))
 	for _, levels := range []float64{0, 3, 1e6} {
 		var scores [2][]float32
-		pieces := make([][]uint64, 5)
+		pieces := make([]Sorter, 5)
 		for range 3000 {
 			class := random.IntN(3) / 2
 			score := float32(math.Round((random.NormFloat64() + float64(class)) * levels))
-			piece := random.IntN(len(pieces))
-			scores[class], pieces[piece] = append(scores[class], score), append(pieces[piece], Example(score, class == 1))
+			scores[class] = append(scores[class], score)
+			pieces[random.IntN(len(pieces))].Add(Example(0, score, class == 1))
 		}
-		var tallies []Ties
-		for _, piece := range pieces {
-			tallies = append(tallies, Tally(0, piece))
+		var all Sorter
+		for i := range pieces {
+			for _, tie := range pieces[i].Sorted() {
+				all.Add(tie)
+			}
 		}
-		curve, ties := NewCurve(uint64(len(scores[1])), uint64(len(scores[0]))), Merge(tallies)
-		for i, key := range ties.Keys {
-			curve.Add(uint32(key), ties.Positives[i], ties.Negatives[i])
+		curve := NewCurve(uint64(len(scores[1])), uint64(len(scores[0])))
+		for _, tie := range all.Sorted() {
+			curve.Add(tie)
 		}
 		got, points := curve.Finish()
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"golang.org/x/sync/errgroup"
@@ -24,65 +25,94 @@ var RunSchema = arrow.NewSchema([]arrow.Field{
 	{Name: "negatives", Type: arrow.PrimitiveTypes.Uint32},
 }, nil)
 
-// SortRun turns the examples of each scored class into the columns of a run and its marks.
-func SortRun(examples [][]uint64) (columns []arrow.Array, marks []uint64) {
-	ties := stats.Tally(0, examples[0])
-	for curve := 1; curve < len(examples); curve++ {
-		ties.Append(stats.Tally(curve, examples[curve]))
+// sorters lends the memory of one part or window to the next.
+var sorters = sync.Pool{New: func() any { return new(stats.Sorter) }}
+
+// WriteRun lends a sorter to fill, passes on the run that comes of it in batches, and returns its marks.
+func WriteRun(fill func(*stats.Sorter) error, write func(columns ...arrow.Array) error) (marks []uint64, err error) {
+	sorter := sorters.Get().(*stats.Sorter)
+	if err := fill(sorter); err != nil {
+		return nil, err
 	}
-	for at := 0; at < len(ties.Keys); at += markEvery {
-		marks = append(marks, ties.Keys[at])
+	defer sorters.Put(sorter)
+	keys, positives, negatives := make([]uint64, markEvery), make([]uint32, markEvery), make([]uint32, markEvery)
+	for ties := range slices.Chunk(sorter.Sorted(), markEvery) {
+		for i, tie := range ties {
+			keys[i] = tie.Key()
+			positives[i], negatives[i] = tie.Counts()
+		}
+		if err := write(table.Array(keys[:len(ties)]), table.Array(positives[:len(ties)]), table.Array(negatives[:len(ties)])); err != nil {
+			return nil, err
+		}
+		marks = append(marks, keys[0])
 	}
-	return []arrow.Array{table.Array(ties.Keys), table.Array(ties.Positives), table.Array(ties.Negatives)}, marks
+	return marks, nil
 }
 
-// A Run is what SortRun made of one part.
+// A Run is what WriteRun made of one part.
 type Run struct {
 	Table *table.Table
 	Marks []uint64
 }
 
-// window reads the entries whose keys lie from low up to high.
-func (r Run) window(ctx context.Context, low, high uint64) (stats.Ties, error) {
+// window adds the entries whose keys lie from low up to high.
+func (r Run) window(ctx context.Context, low, high uint64, sorter *stats.Sorter) error {
 	from, _ := slices.BinarySearch(r.Marks, low)
 	to, _ := slices.BinarySearch(r.Marks, high)
-	lo, hi := int64(max(from-1, 0))*markEvery, min(int64(to)*markEvery, r.Table.Rows())
-	ties := stats.MakeTies(int(hi-lo)).Slice(0, 0)
-	for batch, err := range r.Table.Scan(ctx, lo, hi) {
+	for batch, err := range r.Table.Scan(ctx, int64(max(from-1, 0))*markEvery, min(int64(to)*markEvery, r.Table.Rows())) {
 		if err != nil {
-			return ties, err
+			return err
 		}
-		ties.Append(stats.Ties{
-			Keys:      table.Values[uint64](batch.Column(0)),
-			Positives: table.Values[uint32](batch.Column(1)),
-			Negatives: table.Values[uint32](batch.Column(2)),
+		positives, negatives := table.Values[uint32](batch.Column(1)), table.Values[uint32](batch.Column(2))
+		for i, key := range table.Values[uint64](batch.Column(0)) {
+			if low <= key && key < high {
+				sorter.Add(stats.NewTie(key, positives[i], negatives[i]))
+			}
+		}
+	}
+	return nil
+}
+
+// mergeRuns passes on every tie in order, a window at a time. Threads sort the next windows meanwhile.
+func mergeRuns(ctx context.Context, runs []Run, threads int, take func([]stats.Tie)) error {
+	const maxWindowsInMemory = 4
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(min(threads, maxWindowsInMemory))
+	bounds, taken := windowBounds(runs), make(chan struct{})
+	close(taken)
+	for i := range len(bounds) - 1 {
+		previous, own := taken, make(chan struct{})
+		taken = own
+		group.Go(func() error {
+			defer close(own)
+			sorter := sorters.Get().(*stats.Sorter)
+			sorter.Reserve(windowEntries(runs) + len(runs)*markEvery)
+			for _, run := range runs {
+				if err := run.window(ctx, bounds[i], bounds[i+1], sorter); err != nil {
+					<-previous
+					return err
+				}
+			}
+			defer sorters.Put(sorter)
+			ties := sorter.Sorted()
+			<-previous
+			take(ties)
+			return nil
 		})
 	}
-	from, _ = slices.BinarySearch(ties.Keys, low)
-	to, _ = slices.BinarySearch(ties.Keys, high)
-	return ties.Slice(from, to), nil
+	return group.Wait()
 }
 
-func mergeWindow(ctx context.Context, runs []Run, low, high uint64) (stats.Ties, error) {
-	pieces := make([]stats.Ties, len(runs))
-	for i, run := range runs {
-		var err error
-		if pieces[i], err = run.window(ctx, low, high); err != nil {
-			return stats.Ties{}, err
-		}
-	}
-	return stats.Merge(pieces), nil
-}
+// windowEntries aims at a page of each run, since a page is read whole, and at no more than some four million.
+func windowEntries(runs []Run) int { return min(len(runs)*table.BatchRows, 1<<22) }
 
-// windowBounds aims at a page of each run in a window, since a page is read whole, and at no more
-// than some four million entries.
 func windowBounds(runs []Run) []uint64 {
 	var marks []uint64
 	for _, run := range runs {
 		marks = append(marks, run.Marks...)
 	}
 	slices.Sort(marks)
-	bounds, step := []uint64{0}, min(len(runs)*table.BatchRows, 1<<22)/markEvery
+	bounds, step := []uint64{0}, windowEntries(runs)/markEvery
 	for at := step; at < len(marks); at += step {
 		bounds = append(bounds, marks[at])
 	}
@@ -103,25 +133,13 @@ func (t *Tally) Curves(ctx context.Context, classes *Classes, runs []Run, thread
 	for _, class := range classes.Scored() {
 		curves = append(curves, stats.NewCurve(t.Support(class), t.Rows()-t.Support(class)))
 	}
-	const maxWindowsInMemory = 4
-	for bounds := windowBounds(runs); len(bounds) > 1; {
-		windows := make([]stats.Ties, min(threads, maxWindowsInMemory, len(bounds)-1))
-		var group errgroup.Group
-		for i := range windows {
-			group.Go(func() (err error) {
-				windows[i], err = mergeWindow(ctx, runs, bounds[i], bounds[i+1])
-				return err
-			})
+	err = mergeRuns(ctx, runs, threads, func(ties []stats.Tie) {
+		for _, tie := range ties {
+			curves[tie.Key()>>32].Add(tie)
 		}
-		if err := group.Wait(); err != nil {
-			return nil, nil, err
-		}
-		for _, ties := range windows {
-			for i, key := range ties.Keys {
-				curves[key>>32].Add(uint32(key), ties.Positives[i], ties.Negatives[i])
-			}
-		}
-		bounds = bounds[len(windows):]
+	})
+	if err != nil {
+		return nil, nil, err
 	}
 	for i, class := range classes.Scored() {
 		area, kept := curves[i].Finish()

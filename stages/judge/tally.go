@@ -36,9 +36,8 @@ func (t *Tally) Add(other Tally) {
 	}
 }
 
-// Take tallies the reader's batch. It appends each counted row to examples, which has a list for
-// each scored class.
-func (t *Tally) Take(r *Reader, examples [][]uint64) {
+// Take tallies the reader's batch. It gives the sorter each counted row's score for each scored class.
+func (t *Tally) Take(r *Reader, sorter *stats.Sorter) {
 	labelled := r.Labelled.Count()
 	t.Unlabelled += uint64(r.record.NumRows()) - labelled
 	t.Seen += labelled - r.Counted.Count()
@@ -46,7 +45,9 @@ func (t *Tally) Take(r *Reader, examples [][]uint64) {
 
 	var common [32][32]uint32 // spares most rows a map
 	scores, scored, loss := r.Scores(), r.Classes.Scored(), t.Loss
-	for row, o := range r.Outcomes {
+	labels, answers := r.labelWords(), r.answerWords()
+	for row := range r.Counted.All() {
+		o := Outcome{r.Classes.code(labels[row]), r.Classes.code(answers[row])}
 		if o.Label|o.Answer < int32(len(common)) {
 			common[o.Label][o.Answer]++
 		} else {
@@ -54,7 +55,7 @@ func (t *Tally) Take(r *Reader, examples [][]uint64) {
 		}
 		loss.Add(stats.Loss(scores.Truth(row, o.Label)))
 		for i, class := range scored {
-			examples[i] = append(examples[i], stats.Example(scores.Of(row, class), o.Label == class))
+			sorter.Add(stats.Example(i, scores.Of(row, class), o.Label == class))
 		}
 	}
 	t.Loss = loss
