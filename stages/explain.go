@@ -81,7 +81,7 @@ func (e *Explain) Run(ctx context.Context, _ int, w *Work) error {
 			w.Advance(batch.NumRows())
 		}
 	}
-	found := sample.Explain()
+	found := sample.Explain(w.Threads())
 	return errors.Join(
 		WriteRows(w, "rule", []explain.Rule{found.Rule}), WriteRows(w, "cases", found.Cases), WriteRows(w, "effects", found.Effects),
 		WriteRows(w, "baselines", found.Baselines), WriteRows(w, "learned", found.Labels),

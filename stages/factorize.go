@@ -3,6 +3,7 @@ package stages
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
@@ -26,6 +27,8 @@ type Factorize struct {
 
 	classes             *judge.Classes
 	batchRows, partRows int64
+	sieves              bool
+	sorters             sync.Pool
 }
 
 // Plan implements Stage.
@@ -37,7 +40,7 @@ func (f *Factorize) Plan(context.Context) (Plan, error) {
 	f.batchRows = table.BatchRows
 	least := int64(1 << 19)
 	if span := descriptor.Span; span != nil && descriptor.Consecutive {
-		f.batchRows = int64(arith.FactorBatchLength(span.Last))
+		f.batchRows, f.sieves = int64(arith.FactorBatchLength(span.Last)), arith.Sievable(span.Last)
 		least = min(least, 8*f.batchRows)
 	} else if span == nil || span.Last > 1<<32 {
 		least = table.BatchRows / 4 // each row takes microseconds
@@ -78,7 +81,10 @@ func (f *Factorize) Run(ctx context.Context, part int, w *Work) error {
 		columns = slices.Concat(columns, judge.Columns())
 	}
 	reader := judge.Reader{Classes: f.classes, IncludeSeen: f.IncludeSeen}
-	var sorter factors.Sorter
+	sorter, ok := f.sorters.Get().(*factors.Sorter)
+	if !ok {
+		sorter = &factors.Sorter{Sieves: f.sieves}
+	}
 	var read, flushed int64
 	for batch, err := range f.Input.Open().Scan(ctx, rows.Lo, rows.Hi, columns...) {
 		if err != nil {
@@ -95,6 +101,8 @@ func (f *Factorize) Run(ctx context.Context, part int, w *Work) error {
 		}
 	}
 	w.Return(sorter.Tally)
+	sorter.Tally = factors.Tally{}
+	f.sorters.Put(sorter)
 	return nil
 }
 

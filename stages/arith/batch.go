@@ -38,12 +38,14 @@ func (f Factorizations) Of(i int) []uint64 { return f.Primes[f.Offsets[i]:f.Offs
 // FactorBatchLength returns how many consecutive integers up to last are best factorised at
 // once: enough to repay each sieving prime's division, in little memory and under a second.
 func FactorBatchLength(last uint64) int {
-	root := Sqrt(last)
-	if root > maxSievingPrime {
+	if !Sievable(last) {
 		return 1 << 15
 	}
-	return 1 << min(19, max(16, bits.Len64(root/2)))
+	return 1 << min(19, max(16, bits.Len64(Sqrt(last)/2)))
 }
+
+// Sievable reports whether a sieve alone can count the factors of the integers up to last.
+func Sievable(last uint64) bool { return Sqrt(last) <= maxSievingPrime }
 
 // Len returns the number of integers.
 func (b *Batch) Len() int { return b.count }

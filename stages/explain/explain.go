@@ -3,6 +3,8 @@
 package explain
 
 import (
+	"golang.org/x/sync/errgroup"
+
 	"github.com/sieveline/sieveline/report/stats"
 	"github.com/sieveline/sieveline/stages/arith"
 	"github.com/sieveline/sieveline/stages/judge"
@@ -86,11 +88,18 @@ type Explanation struct {
 	Labels    []Label
 }
 
-// Explain analyses the sample.
-func (s *Sample) Explain() Explanation {
-	index := newIndex(s.subjects, s.Moduli)
+// Explain analyses the sample. The result does not depend on the threads.
+func (s *Sample) Explain(threads int) (e Explanation) {
+	index := newIndex(s.subjects, s.Moduli, threads)
 	found := s.findRule(index)
-	e := Explanation{Effects: s.effects(index, found), Baselines: s.baselines(found), Labels: s.labelRows()}
-	e.Rule, e.Cases = s.ruleRows(found, e.Effects)
+	var group errgroup.Group
+	group.SetLimit(threads)
+	group.Go(func() error { e.Baselines = s.baselines(found); return nil })
+	group.Go(func() error {
+		e.Effects, e.Labels = s.effects(index, found), s.labelRows()
+		e.Rule, e.Cases = s.ruleRows(found, e.Effects)
+		return nil
+	})
+	_ = group.Wait() // neither fails
 	return e
 }

@@ -20,14 +20,18 @@ type grower struct {
 	*index
 	groups *grouping
 	// only holds the primes that the tree may use, or is nil for any.
-	only    []uint64
-	passing census // scratch: the census of the rows that pass each test
+	only []uint64
 }
 
 // grow splits the rows, which it reorders, on the most informative test for as long as one is significant.
 func (g *grower) grow(rows []int32) *node {
-	n := &node{census: g.groups.census(rows)}
-	if slices.Max(n.census) == len(rows) || !g.chooseTest(n, rows) {
+	return g.split(rows, g.groups.census(rows), g.passing(rows))
+}
+
+// split takes the census of the rows, and that of those which pass each test. It uses up the latter.
+func (g *grower) split(rows []int32, all, passing census) *node {
+	n := &node{census: all}
+	if slices.Max(all) == len(rows) || !g.chooseTest(n, passing) {
 		return n
 	}
 	passed := 0
@@ -37,22 +41,38 @@ func (g *grower) grow(rows []int32) *node {
 			passed++
 		}
 	}
-	n.yes, n.no = g.grow(rows[:passed]), g.grow(rows[passed:])
+	// Few rows pass a test, so the counts of the rest are best found by subtraction.
+	yes, yesPassing := g.groups.census(rows[:passed]), g.passing(rows[:passed])
+	no, noPassing := slices.Clone(all).subtract(yes), passing.subtract(yesPassing)
+	n.yes, n.no = g.split(rows[:passed], yes, yesPassing), g.split(rows[passed:], no, noPassing)
 	return n
 }
 
-func (g *grower) chooseTest(n *node, rows []int32) bool {
-	width := len(n.census)
-	g.passing = append(g.passing[:0], make(census, len(g.tests)*width)...)
+func (c census) subtract(part census) census {
+	for i, count := range part {
+		c[i] -= count
+	}
+	return c
+}
+
+// passing returns, for one test after another, the census of the rows that pass it.
+func (g *grower) passing(rows []int32) census {
+	width := len(g.groups.newCensus())
+	passing := make(census, len(g.tests)*width)
 	for _, row := range rows {
 		group := int(g.groups.ofRow[row])
 		for _, test := range g.of(row) {
-			g.passing[int(test)*width+group]++
+			passing[int(test)*width+group]++
 		}
 	}
+	return passing
+}
+
+func (g *grower) chooseTest(n *node, passing census) bool {
+	width := len(n.census)
 	before, no := entropy(n.census), g.groups.newCensus()
 	for i, test := range g.tests {
-		yes := g.passing[i*width:][:width]
+		yes := passing[i*width:][:width]
 		if yes.total() == 0 || g.only != nil && !slices.Contains(g.only, test.prime) {
 			continue
 		}

@@ -30,15 +30,30 @@ type Tally struct {
 // and only counts the factors of those passed over.
 type Sorter struct {
 	Tally Tally
+	// Sieves says that the integers are consecutive and small enough to sieve in full, so that
+	// those passed over need no list.
+	Sieves bool
 
 	selected, passed []uint64
+	stretches        []stretch
 	bigOmega         []uint8
 	batch            arith.Batch
 }
 
+// A stretch is consecutive integers, and the rows of those that are passed over.
+type stretch struct {
+	arith.Range
+	passed judge.Bits
+}
+
 // Take adds two sets of rows of a column.
 func (s *Sorter) Take(integers []uint64, selected, passed judge.Bits) {
-	s.selected, s.passed = gather(s.selected, integers, selected), gather(s.passed, integers, passed)
+	s.selected = gather(s.selected, integers, selected)
+	if s.Sieves && passed != nil {
+		s.stretches = append(s.stretches, stretch{arith.Range{First: integers[0], Last: integers[len(integers)-1]}, passed})
+	} else {
+		s.passed = gather(s.passed, integers, passed)
+	}
 }
 
 func gather(list, integers []uint64, rows judge.Bits) []uint64 {
@@ -52,12 +67,9 @@ func gather(list, integers []uint64, rows judge.Bits) []uint64 {
 // Flush tallies what has been taken and returns its rows of the factors table, which are valid
 // until the next call of Take.
 func (s *Sorter) Flush() []arrow.Array {
-	s.batch.SetList(s.passed)
-	for i, counts := range s.batch.Counts() {
-		s.Tally.Passed[counts.BigOmega()] += min(s.passed[i], 1)
-	}
+	s.tallyPassed()
 	integers := s.selected
-	s.selected, s.passed = s.selected[:0], s.passed[:0]
+	s.selected, s.passed, s.stretches = s.selected[:0], s.passed[:0], s.stretches[:0]
 
 	s.batch.SetList(integers)
 	lists := s.batch.Factors()
@@ -71,6 +83,27 @@ func (s *Sorter) Flush() []arrow.Array {
 	factors := array.NewData(Schema.Field(1).Type, len(integers), []*memory.Buffer{nil, offsets},
 		[]arrow.ArrayData{table.Array(lists.Primes).Data()}, 0, 0)
 	return []arrow.Array{table.Array(integers), array.MakeFromData(factors), nullAtZero(s.bigOmega, integers)}
+}
+
+func (s *Sorter) tallyPassed() {
+	if len(s.stretches) == 0 {
+		s.batch.SetList(s.passed)
+		for i, counts := range s.batch.Counts() {
+			s.Tally.Passed[counts.BigOmega()] += min(s.passed[i], 1)
+		}
+		return
+	}
+	first := s.stretches[0].First
+	s.batch.SetRange(arith.Range{First: first, Last: s.stretches[len(s.stretches)-1].Last})
+	for _, stretch := range s.stretches {
+		counts := s.batch.Counts()[stretch.First-first:]
+		for row := range stretch.passed.All() {
+			s.Tally.Passed[counts[row].BigOmega()]++
+		}
+	}
+	if first == 0 && s.stretches[0].passed.Has(0) {
+		s.Tally.Passed[0]--
+	}
 }
 
 func nullAtZero(values []uint8, integers []uint64) arrow.Array {
