@@ -8,7 +8,6 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
-	"github.com/sieveline/sieveline/artifacts/table"
 	"github.com/sieveline/sieveline/stages/arith"
 	"github.com/sieveline/sieveline/stages/learn"
 	"github.com/sieveline/sieveline/train"
@@ -34,7 +33,7 @@ type Predict struct {
 
 	load    sync.Once
 	loadErr error
-	seen    learn.Seen
+	recall  *learn.Recall
 }
 
 // Corrupt chooses features to replace by random values.
@@ -121,7 +120,12 @@ func (p *Predict) Run(ctx context.Context, part int, w *Work) error {
 		return p.loadErr
 	}
 	rows := learn.Run(p.rows.Part(part, p.partRows))
-	return p.scorer.Predict(ctx, rows, p.Input.Descriptor.InputColumns(), p.seen, func(columns ...arrow.Array) error {
+	blockParts := max(1, learn.SeenRows/p.partRows)
+	seen, err := p.recall.Among(ctx, learn.Run(p.rows.Part(part/int(blockParts), blockParts*p.partRows)))
+	if err != nil {
+		return err
+	}
+	return p.scorer.Predict(ctx, rows, p.recall.Inputs, seen, func(columns ...arrow.Array) error {
 		w.Advance(int64(columns[0].Len()))
 		return w.Write("predictions", columns...)
 	})
@@ -136,10 +140,8 @@ func (p *Predict) loadModel(ctx context.Context, deviceName string) error {
 	if err != nil {
 		return err
 	}
-	if p.seen, err = table.Rows[learn.Interval](ctx, p.Model.OpenTable("seen")); err != nil {
-		return err
-	}
 	p.scorer.Table = p.Input.Open()
+	p.recall = &learn.Recall{Seen: p.Model.OpenTable("seen"), Input: p.scorer.Table, Inputs: p.Input.Descriptor.InputColumns(), Most: learn.SeenRows}
 	p.scorer.Model, err = train.NewModel(p.Model.Descriptor.Model.Network.config, p.scorer.Codec.Task, weights, device)
 	return err
 }

@@ -34,7 +34,7 @@ type Train struct {
 	StartFrom      Input          `json:"start_from,omitzero" doc:"A train stage with the same network and encoding, whose weights to start from."`
 
 	rows     Rows
-	labelled []learn.Run
+	labelled learn.Labelled
 	model    Model
 	codec    *learn.Codec
 	layout   *nets.Layout
@@ -125,7 +125,7 @@ func (t *Train) planJob() (err error) {
 	if t.rows.Len() == UnknownRows {
 		return nil
 	}
-	if t.model.Steps, err = t.job.Check(learn.Survey{Labelled: t.labelled}.Rows()); err != nil {
+	if t.model.Steps, err = t.job.Check(t.labelled.Rows()); err != nil {
 		return adviceIn("", err)
 	}
 	if t.KeepEvery > 0 && t.model.Steps/t.KeepEvery > mostKept {

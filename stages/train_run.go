@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/sieveline/sieveline/artifacts/table"
@@ -47,14 +48,10 @@ func (t *Train) Run(ctx context.Context, _ int, w *Work) (err error) {
 	} else if err != nil {
 		return err
 	}
-	seen, err := t.seen(ctx)
-	if err != nil {
-		return err
-	}
 	return errors.Join(
 		WriteRows(w, "weights", weightRows(result.Weights)),
 		WriteRows(w, "history", historyRows(result.History)),
-		WriteRows(w, "seen", seen),
+		t.writeSeen(ctx, w),
 	)
 }
 
@@ -104,18 +101,32 @@ func (t *Train) observe(ctx context.Context, job *train.Job, w *Work) {
 	}
 }
 
-// seen lists the training rows, with those of the model that this one started from.
-func (t *Train) seen(ctx context.Context) (seen learn.Seen, err error) {
-	if input := t.Input.Descriptor; input.Consecutive && len(input.InputColumns()) == 1 {
-		for _, run := range t.labelled {
-			seen = append(seen, learn.Interval{First: input.Span.First + uint64(run.Lo), Last: input.Span.First + uint64(run.Hi-1)})
+// writeSeen lists the training rows, and then those of the model that this one started from.
+func (t *Train) writeSeen(ctx context.Context, w *Work) (err error) {
+	write := func(set learn.Seen) error {
+		for piece := range slices.Chunk(set, table.BatchRows) {
+			if err := w.Write("seen", piece.Columns()...); err != nil {
+				return err
+			}
 		}
-	} else if seen, err = learn.ReadSeen(ctx, t.Input.Open(), input.InputColumns(), t.labelled); err != nil {
-		return nil, err
+		return nil
 	}
-	if t.StartFrom.Stage == "" {
-		return seen, nil
+	if input, rows := t.Input.Descriptor, t.labelled.Span(); input.Consecutive && len(input.InputColumns()) == 1 && t.labelled.Unbroken() {
+		err = write(learn.Seen{{First: input.Span.First + uint64(rows.Lo), Last: input.Span.First + uint64(rows.Hi-1)}})
+	} else {
+		err = learn.ListSeen(ctx, t.Input.Open(), input.InputColumns(), t.Target, t.labelled, learn.SeenRows, write)
 	}
-	inherited, err := table.Rows[learn.Interval](ctx, t.StartFrom.OpenTable("seen"))
-	return seen.Union(inherited), err
+	if err != nil || t.StartFrom.Stage == "" {
+		return err
+	}
+	inherited := t.StartFrom.OpenTable("seen")
+	for batch, err := range inherited.Scan(ctx, 0, inherited.Rows()) {
+		if err == nil {
+			err = w.WriteRecord("seen", batch)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -24,7 +24,7 @@ func (t *Train) describeModel(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	survey := learn.Survey{Labelled: []learn.Run{learn.Run(t.rows)}}
+	survey := learn.Survey{Labelled: learn.AllOf(learn.Run(t.rows))}
 	if t.Input.Exists() && (classes == nil || source.Nullable || t.balances()) {
 		if survey, err = t.survey(ctx, sequences); err != nil {
 			return err
@@ -76,7 +76,7 @@ func (t *Train) survey(ctx context.Context, sequences bool) (learn.Survey, error
 	case errors.Is(err, learn.ErrTooManyClasses):
 		err = tooManyClasses()
 	case err != nil:
-	case survey.Rows() == 0:
+	case survey.Labelled.Rows() == 0:
 		err = Blame("target", "no training row has a label").Advise("choose other rows")
 	case len(survey.Classes) == 1:
 		err = Blame("target", "every training row has the label %s", survey.Classes[0]).Advise("choose rows that have at least two classes")

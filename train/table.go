@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/parquet-go/bitpack/unsafecast"
+
 	"github.com/sieveline/sieveline/train/nets"
 	"github.com/sieveline/sieveline/train/ops"
 )
@@ -45,7 +47,9 @@ func (t *table) load(ctx context.Context, source Source, lo, hi int64, at int) e
 // checkRows keeps values that would index outside a network's tables away from the kernels.
 func checkRows(task nets.Task, first int64, features, labels []int32) error {
 	values := task.Input.Values
-	for row := first; len(features) > 0; row, features = row+1, features[len(values):] {
+	checked := validRows(values, features)
+	features = features[checked*len(values):]
+	for row := first + int64(checked); len(features) > 0; row, features = row+1, features[len(values):] {
 		for column, v := range features[:len(values)] {
 			if uint(v) >= uint(values[column]) {
 				return fmt.Errorf("row %d has the value %d in feature column %d, which takes 0 to %d", row, v, column, values[column]-1)
@@ -58,6 +62,31 @@ func checkRows(task nets.Task, first int64, features, labels []int32) error {
 		}
 	}
 	return nil
+}
+
+// validRows counts leading rows that are surely in range, eight at a time. It treats a word as two
+// values: a sign bit shows in one that is negative, or in its distance below the highest.
+func validRows(values []int, features []int32) (rows int) {
+	const group, signs = 8, 1<<63 | 1<<31
+	highest := make([]int32, group*len(values))
+	for i := range highest[:len(values)] {
+		highest[i] = int32(values[i] - 1)
+	}
+	for row := 1; row < group; row++ {
+		copy(highest[row*len(values):], highest[:len(values)])
+	}
+	for ; len(features) >= len(highest); rows, features = rows+group, features[len(highest):] {
+		var seen uint64
+		limits, words := unsafecast.Slice[[4]uint64](highest), unsafecast.Slice[[4]uint64](features)
+		for i := range words[:len(limits)] {
+			l, w := &limits[i], &words[i]
+			seen |= (w[0] | (l[0] - w[0]) | w[1] | (l[1] - w[1])) | (w[2] | (l[2] - w[2]) | w[3] | (l[3] - w[3]))
+		}
+		if seen&signs != 0 {
+			break
+		}
+	}
+	return rows
 }
 
 // batch is the examples of one step, each given by its first row in a table.

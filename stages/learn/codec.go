@@ -84,33 +84,11 @@ func (c *Codec) writeInputs(out []int32, columns [][]int32, lo, hi int) {
 		interleave(out, columns, lo, hi)
 		return
 	}
-	features, tokens := make([]int32, len(columns)), c.sentence.Tokens()
-	for row := lo; row < hi; row++ {
-		interleave(features, columns, row, row+1)
-		c.sentence.Write(out[(row-lo)*tokens:][:tokens], features)
-	}
-}
-
-// interleave transposes columns into rows, in blocks whose output stays in the first cache.
-func interleave(out []int32, columns [][]int32, lo, hi int) {
-	width := len(columns)
-	block := max(16, 4096/width)
-	for start := lo; start < hi; start += block {
-		end, rows := min(start+block, hi), out[(start-lo)*width:]
-		i := 0
-		for ; i+4 <= width; i += 4 {
-			a := columns[i][start:end]
-			b, c, d := columns[i+1][start:end], columns[i+2][start:end], columns[i+3][start:end]
-			for row := range a {
-				to := (*[4]int32)(rows[row*width+i:])
-				to[0], to[1], to[2], to[3] = a[row], b[row], c[row], d[row]
-			}
-		}
-		for ; i < width; i++ {
-			for row, value := range columns[i][start:end] {
-				rows[row*width+i] = value
-			}
-		}
+	width, tokens := len(columns), c.sentence.Tokens()
+	features := make([]int32, (hi-lo)*width)
+	interleave(features, columns, lo, hi)
+	for row := range hi - lo {
+		c.sentence.Write(out[row*tokens:][:tokens], features[row*width:][:width])
 	}
 }
 

@@ -27,6 +27,13 @@ func signed(value int64) label {
 	return label{magnitude: uint64(value)}
 }
 
+func (l label) signedWord() uint64 {
+	if l.negative {
+		return -l.magnitude
+	}
+	return l.magnitude
+}
+
 func (l label) compare(other label) int {
 	switch {
 	case l.negative && other.negative:

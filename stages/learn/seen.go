@@ -1,7 +1,6 @@
 package learn
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"sort"
@@ -19,43 +18,56 @@ type Interval struct {
 	Last  uint64 `parquet:"last"`
 }
 
-// Seen is the set of rows that a model was trained on, as ascending, separate intervals.
+// Seen is a set of rows that a model was trained on, as ascending, separate intervals.
 type Seen []Interval
 
-// ReadSeen collects the identities of the labelled rows among some rows of a table.
-func ReadSeen(ctx context.Context, t *table.Table, inputs []string, labelled []Run) (Seen, error) {
-	var seen Seen
-	position := labelled[0].Lo
-	for batch, err := range t.Scan(ctx, position, labelled[len(labelled)-1].Hi, inputs...) {
+// ListSeen passes on the identities of the labelled rows of a table, as a set for about every so many rows.
+func ListSeen(ctx context.Context, t *table.Table, inputs []string, target Target, labelled Labelled, setRows int, write func(Seen) error) error {
+	rows := labelled.Span()
+	var held []uint64
+	var set Seen
+	for batch, err := range t.Scan(ctx, rows.Lo, rows.Hi, append(slices.Clone(inputs), target.Source())...) {
 		if err != nil {
-			return nil, err
+			return err
 		}
-		for _, identity := range identities(batch.Columns()) {
-			if position == labelled[0].Hi {
-				labelled = labelled[1:]
+		labels := batch.Column(len(inputs))
+		for row, identity := range identities(batch.Columns()[:len(inputs)]) {
+			if labels.IsValid(row) {
+				held = append(held, identity)
 			}
-			if position >= labelled[0].Lo {
-				seen = append(seen, Interval{identity, identity})
-			}
-			position++
 		}
+		if rows.Lo += batch.NumRows(); len(held) < setRows && rows.Lo < rows.Hi {
+			continue
+		}
+		slices.Sort(held)
+		set = slices.Grow(set[:0], len(held))
+		for _, identity := range held {
+			set = set.with(Interval{identity, identity})
+		}
+		if err := write(set); err != nil {
+			return err
+		}
+		held = held[:0]
 	}
-	return seen.Union(nil), nil
+	return nil
 }
 
-// Union sorts and joins two sets. It reuses the memory of the first.
-func (s Seen) Union(other Seen) Seen {
-	all := append(s, other...)
-	slices.SortFunc(all, func(a, b Interval) int { return cmp.Compare(a.First, b.First) })
-	joined := all[:0]
-	for _, next := range all {
-		if last := len(joined) - 1; last >= 0 && (next.First <= joined[last].Last || next.First-1 == joined[last].Last) {
-			joined[last].Last = max(joined[last].Last, next.Last)
-		} else {
-			joined = append(joined, next)
-		}
+// with adds an interval that starts no earlier than any other.
+func (s Seen) with(next Interval) Seen {
+	if last := len(s) - 1; last >= 0 && (next.First <= s[last].Last || next.First-1 == s[last].Last) {
+		s[last].Last = max(s[last].Last, next.Last)
+		return s
 	}
-	return joined
+	return append(s, next)
+}
+
+// Columns returns the set as a table's columns.
+func (s Seen) Columns() []arrow.Array {
+	firsts, lasts := make([]uint64, len(s)), make([]uint64, len(s))
+	for i, interval := range s {
+		firsts[i], lasts[i] = interval.First, interval.Last
+	}
+	return []arrow.Array{table.Array(firsts), table.Array(lasts)}
 }
 
 // mark says for each row of the input columns whether it is in the set.

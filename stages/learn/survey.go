@@ -24,9 +24,8 @@ type Survey struct {
 	Classes []string
 	Counts  []int64
 	// Largest is the greatest magnitude of a label.
-	Largest uint64
-	// Labelled lists the rows whose label is not null.
-	Labelled []Run
+	Largest  uint64
+	Labelled Labelled
 }
 
 // ErrTooManyClasses says that a target is no classification.
@@ -37,6 +36,7 @@ func SurveyLabels(ctx context.Context, t *table.Table, rows Run, target Target, 
 	var survey Survey
 	var labelType arrow.DataType
 	counts := map[label]*int64{}
+	var small [256]*int64 // spares most rows the map
 	position := rows.Lo
 	for batch, err := range t.Scan(ctx, rows.Lo, rows.Hi, target.Source()) {
 		if err != nil {
@@ -49,16 +49,22 @@ func SurveyLabels(ctx context.Context, t *table.Table, rows Run, target Target, 
 			if column.IsNull(row) {
 				continue
 			}
-			survey.include(position + int64(row))
+			survey.Labelled.include(position + int64(row))
 			l := at(row)
 			if survey.Largest = max(survey.Largest, l.magnitude); !classes {
 				continue
 			}
-			count := counts[l]
-			if count == nil {
-				// The text lies in the batch's memory, which the scan reuses.
-				l.text, count = strings.Clone(l.text), new(int64)
-				counts[l] = count
+			slot, isSmall := &small[uint8(l.signedWord())], l.magnitude < 128 && l.text == ""
+			count := *slot
+			if !isSmall || count == nil {
+				if count = counts[l]; count == nil {
+					// The text lies in the batch's memory, which the scan reuses.
+					l.text, count = strings.Clone(l.text), new(int64)
+					counts[l] = count
+				}
+				if isSmall {
+					*slot = count
+				}
 			}
 			*count++
 		}
@@ -70,20 +76,4 @@ func SurveyLabels(ctx context.Context, t *table.Table, rows Run, target Target, 
 		survey.Classes, survey.Counts = append(survey.Classes, l.spell(labelType)), append(survey.Counts, *counts[l])
 	}
 	return survey, nil
-}
-
-func (s *Survey) include(row int64) {
-	if last := len(s.Labelled) - 1; last >= 0 && s.Labelled[last].Hi == row {
-		s.Labelled[last].Hi++
-	} else {
-		s.Labelled = append(s.Labelled, Run{row, row + 1})
-	}
-}
-
-// Rows counts the labelled rows.
-func (s Survey) Rows() (rows int64) {
-	for _, run := range s.Labelled {
-		rows += run.Hi - run.Lo
-	}
-	return rows
 }
