@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-//go:embed pipeline.yaml examples/*.yaml
+//go:embed pipeline.yaml examples/*.yaml examples/own-data
 var files embed.FS
 
 // An Example is a pipeline file that is ready to run.

@@ -138,7 +138,7 @@ func (s *Store) copyFile(ctx context.Context, ref Ref, file File, to *Store, key
 	if err != nil {
 		return err
 	}
-	if err := s.readFile(ctx, ref, file, upload); err != nil {
+	if err := s.ReadFile(ctx, ref, file, upload); err != nil {
 		upload.Abort()
 		return err
 	}

@@ -49,8 +49,8 @@ func (f storedFile) Damaged(cause error) error {
 	return &DamagedError{Ref: f.ref, Path: f.file.Path, Cause: cause}
 }
 
-// readFile writes a whole file to w, and then returns a *DamagedError if it was not as recorded.
-func (s *Store) readFile(ctx context.Context, ref Ref, file File, w io.Writer) error {
+// ReadFile writes a whole file to w, and then returns a *DamagedError if it was not as recorded.
+func (s *Store) ReadFile(ctx context.Context, ref Ref, file File, w io.Writer) error {
 	stored := storedFile{store: s, ref: ref, file: file}
 	if object, err := s.bucket.Stat(ctx, file.Path); err == nil && object.Size != file.Bytes {
 		return &DamagedError{Ref: ref, Path: file.Path, Cause: wrongSize(object.Size, file)}

@@ -148,7 +148,7 @@ func (v *verifier) restoreManifest(ctx context.Context, m *Manifest) error {
 func (v *verifier) hashFiles(ctx context.Context) error {
 	claims := slices.Collect(maps.Values(v.claims))
 	err := each(ctx, claims, func(ctx context.Context, _ int, c *claim) error {
-		if err := v.store.readFile(ctx, c.ref, c.file, io.Discard); !errors.As(err, &c.damage) {
+		if err := v.store.ReadFile(ctx, c.ref, c.file, io.Discard); !errors.As(err, &c.damage) {
 			return err
 		}
 		return nil

@@ -27,6 +27,7 @@ var presenters = map[string]presenter{
 	"factorize":    {factorizeSection, factorizeFigures, factorizeMeasures, factorizeHeadline},
 	"distribution": {distributionSection, distributionFigures, distributionMeasures, distributionHeadline},
 	"agreement":    {agreementSection, agreementFigures, agreementMeasures, agreementHeadline},
+	"command":      {describe: commandSection, illustrate: func(*output) []*figure { return nil }, headline: commandHeadline},
 }
 
 func titled(title string) func(*output) section {

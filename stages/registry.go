@@ -4,6 +4,7 @@ package stages
 var kinds = []Kind{
 	sieveKind,
 	sampleKind,
+	importKind,
 	encodeKind,
 	trainKind,
 	predictKind,
@@ -12,4 +13,5 @@ var kinds = []Kind{
 	distributionKind,
 	agreementKind,
 	explainKind,
+	commandKind,
 }

@@ -52,17 +52,13 @@ type stamp struct {
 // Open hashes the file at a path or an s3:// URL, unless it is large and has not been touched
 // since it was last hashed.
 func Open(ctx context.Context, location string) (*File, error) {
-	place, err := locate(ctx, location)
+	f, err := OpenScratch(ctx, location)
 	if err != nil {
-		return nil, err
-	}
-	f := &File{place: place}
-	if f.stamp, err = place.stamp(ctx); err != nil {
 		return nil, err
 	}
 	if f.Size() <= smallBytes {
 		f.small = make([]byte, f.Size())
-		err := place.readAt(ctx, f.small, 0)
+		err := f.place.readAt(ctx, f.small, 0)
 		sum := sha256.Sum256(f.small)
 		f.Hash = hex.EncodeToString(sum[:])
 		return f, err
@@ -75,6 +71,16 @@ func Open(ctx context.Context, location string) (*File, error) {
 	}
 	remember(location, f.stamp, f.Hash)
 	return f, nil
+}
+
+// OpenScratch opens a file that is in no key, and so needs no hash.
+func OpenScratch(ctx context.Context, location string) (*File, error) {
+	place, err := locate(ctx, location)
+	if err != nil {
+		return nil, err
+	}
+	stamp, err := place.stamp(ctx)
+	return &File{place: place, stamp: stamp}, err
 }
 
 func (f *File) hashLarge(ctx context.Context) error {

@@ -1,0 +1,21 @@
+package dataset
+
+import (
+	"math/rand/v2"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+func TestPlainCellsAgreeWithStrconv(t *testing.T) {
+	random, c := rand.New(rand.NewPCG(1, 2)), &column{}
+	for range 100_000 {
+		want := int64(random.Uint64()) >> random.IntN(64)
+		cell := strconv.FormatInt(want, 10)
+		after := string([]byte{",\n/:\xff"[random.IntN(5)]}) + strings.Repeat("7", 32)
+		got, end := plainCell(c, []byte(cell+after), 0)
+		if fits := len(strings.TrimPrefix(cell, "-")) <= 18; fits && (int64(got) != want || end != len(cell)) || !fits && end != 0 {
+			t.Fatalf("%s was read as %d, up to %d", cell, int64(got), end)
+		}
+	}
+}

@@ -1,0 +1,76 @@
+package dataset
+
+import "math"
+
+// A field is one of the file's columns, with what a sample of its cells has shown.
+type field struct {
+	name string
+	// stored is set if the file declares a type.
+	stored *leaf
+	// The counts leave out missing values. Booleans are the words, and not 0 and 1.
+	booleans, integers, floats, lists, texts int
+	gaps, negative, large                    bool
+	shortest, longest                        int
+}
+
+func (f *field) see(n notation, cell []byte) {
+	if missing(cell) {
+		f.gaps = true
+	} else if value, problem := n.integer(cell); problem != notInteger {
+		// An integer that is rounded or too large counts too, so that it is refused and not read as a float.
+		f.integers++
+		f.seeInteger(value)
+	} else if _, ok := boolean(cell); ok {
+		f.booleans++
+	} else if values, problem := list(nil, cell); problem != notList {
+		if f.lists++; f.lists == 1 {
+			f.shortest = len(values)
+		}
+		f.shortest, f.longest = min(f.shortest, len(values)), max(f.longest, len(values))
+		for _, value := range values {
+			f.seeInteger(value)
+		}
+	} else if _, ok := n.float(cell); ok {
+		f.floats++
+	} else {
+		f.texts++
+	}
+}
+
+func (f *field) seeInteger(value integer) {
+	f.negative = f.negative || value.negative
+	f.large = f.large || !value.negative && value.magnitude > math.MaxInt64
+}
+
+func (f *field) seen() int { return f.booleans + f.integers + f.floats + f.lists + f.texts }
+
+func (f *field) holdsLists() bool {
+	return 2*f.lists > f.seen() || f.stored != nil && f.stored.list
+}
+
+// labelKind goes by the majority, so that a stray word among integers is an error and does not
+// turn them into text. Stored floats that are all whole are how pandas keeps integers with gaps.
+func (f *field) labelKind(keepStored bool) kind {
+	whole := kind{list: f.holdsLists()}
+	if f.large && !f.negative {
+		whole.scalar = scalarUnsigned
+	}
+	if f.stored != nil {
+		exact := f.stored.decimal != nil && f.stored.decimal.Scale == 0
+		if exact || !keepStored && f.stored.scalar == scalarFloat && f.integers == f.seen() && !f.stored.list {
+			return whole
+		}
+		return f.stored.kind
+	}
+	switch {
+	case whole.list:
+		return whole
+	case 2*(f.texts+f.lists) > f.seen():
+		return kind{scalar: scalarText}
+	case f.booleans > f.integers+f.floats:
+		return kind{scalar: scalarBoolean}
+	case f.floats > 0:
+		return kind{scalar: scalarFloat}
+	}
+	return whole
+}

@@ -1,0 +1,130 @@
+package stages
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/sieveline/sieveline/stages/arith"
+	"github.com/sieveline/sieveline/stages/dataset"
+)
+
+var importKind = Kind{
+	Name: "import", Version: 1,
+	Doc: "Reads a table of your own: Parquet, CSV, TSV or Int2Int's format.",
+	New: func() Stage { return &Import{N: "n"} },
+}
+
+// Import turns a file into a table of labels.
+type Import struct {
+	Path         Path              `json:"path" required:"true" doc:"The file, relative to the pipeline file, or s3://bucket/name."`
+	N            string            `json:"n" doc:"The column with the integers. Without a header it is the first."`
+	InputColumns []string          `json:"input_columns,omitempty" doc:"Further columns that a model is shown: integers, or lists of them."`
+	Columns      []string          `json:"columns,omitempty" doc:"The labels to keep. Default: all."`
+	Names        []string          `json:"names,omitempty" doc:"Names for the columns, from the left, in place of the file's."`
+	Types        map[string]string `json:"types,omitempty" oneof:"boolean integer unsigned float text" doc:"Types for columns, in place of those that their values suggest."`
+	Lengths      map[string]int    `json:"lengths,omitempty" min:"1" max:"1024" doc:"The length to pad each input list to. Default: the longest seen."`
+	Base         int               `json:"base,omitempty" min:"2" doc:"Int2Int's format: the base of the digits. Default: 1000."`
+
+	fileSet
+	data *dataset.Dataset
+	// deferred says that the file is too large to read in full when planning.
+	deferred bool
+}
+
+func (im *Import) wanted() ([]File, error) {
+	return []File{{Key: "path", Setting: "path", Path: im.Path}}, nil
+}
+
+// Plan implements Stage. It checks the whole of a small file, and the columns of a large one.
+func (im *Import) Plan(ctx context.Context) (plan Plan, err error) {
+	const smallBytes = 1 << 20
+	file := im.opened[0]
+	options := dataset.Options{Inputs: im.InputColumns, Columns: im.Columns, Names: im.Names, Types: im.Types, Lengths: im.Lengths, Base: im.Base}
+	if im.N != "n" {
+		options.N = im.N
+	}
+	if im.data, err = dataset.Open(ctx, file.File, options); err != nil {
+		return plan, im.blame(err)
+	}
+	plan = Plan{Parts: im.data.Parts(), Size: file.Size(), Unit: "bytes"}
+	if im.deferred = file.Size() > smallBytes || plan.Parts > 1; im.deferred {
+		plan.Layout = datasetLayout("labels", im.data, dataset.Extent{Rows: UnknownRows})
+		plan.Deferred = true
+		return plan, nil
+	}
+	extent, err := im.data.Read(ctx, 0, func(...arrow.Array) error { return nil })
+	if err != nil {
+		return plan, im.blame(err)
+	}
+	plan.Layout, err = im.layout(extent)
+	return plan, err
+}
+
+// Run implements Stage.
+func (im *Import) Run(ctx context.Context, part int, w *Work) error {
+	extent, err := im.data.Read(ctx, part, func(columns ...arrow.Array) error { return w.Write("labels", columns...) })
+	size, parts := im.opened[0].Size(), int64(im.data.Parts())
+	w.Advance((size + int64(part)) / parts)
+	w.Return(extent)
+	return im.blame(err)
+}
+
+// Combine implements Combiner.
+func (im *Import) Combine(_ context.Context, w *Work) error {
+	extents, err := Results[dataset.Extent](w)
+	if err != nil || !im.deferred {
+		return err
+	}
+	var whole dataset.Extent
+	for _, extent := range extents {
+		whole = whole.Then(extent)
+	}
+	layout, err := im.layout(whole)
+	w.Reveal(layout)
+	return err
+}
+
+func (im *Import) layout(extent dataset.Extent) (Layout, error) {
+	if extent.Rows == 0 {
+		return Layout{}, Blame("path", "%s has no rows", im.opened[0].Name())
+	}
+	return datasetLayout("labels", im.data, extent), nil
+}
+
+func (im *Import) blame(err error) error {
+	return blameDataset(err, "path", im.opened[0].Name())
+}
+
+func datasetLayout(name string, data *dataset.Dataset, extent dataset.Extent) Layout {
+	layout := Layout{Tables: []Table{{Name: name, Schema: data.Schema, Rows: extent.Rows}}}
+	if len(data.Inputs) > 1 {
+		layout.Descriptor.Inputs = data.Inputs
+	}
+	if len(data.Inputs) > 0 && extent.Rows > 0 {
+		layout.Descriptor.Span = &arith.Range{First: extent.Lowest, Last: extent.Highest}
+		layout.Descriptor.Consecutive = extent.Consecutive
+	}
+	return layout
+}
+
+// blameDataset puts a fault in a file down to the setting that it names, or else to the given one.
+func blameDataset(err error, setting, name string) error {
+	fault, ok := errors.AsType[*dataset.Error](err)
+	switch {
+	case err == nil:
+		return nil
+	case !ok:
+		return fmt.Errorf("%s: %w", name, err)
+	case fault.Setting != "":
+		setting = fault.Setting
+	}
+	mistake := Blame(setting, "%s: %s", name, fault.Cause).Advise("%s", fault.Hint)
+	if fault.Setting == "n" {
+		return mistake.Advise("set n to the column with the integers, one of %.200s", strings.Join(fault.Valid, ", "))
+	}
+	return mistake.Suggest(fault.Given, fault.Valid)
+}
