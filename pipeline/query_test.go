@@ -15,8 +15,10 @@ import (
 // the installed extensions, downloads no others, and finds none of the user's secrets.
 func query(t *testing.T, store, sql string, flags ...string) string {
 	t.Helper()
-	if testenv.DuckDB(t); strings.HasPrefix(store, "s3://") {
-		testenv.DuckDB(t, "httpfs")
+	// Only duckdb.org serves a build of httpfs that DuckDB accepts, so CI cannot require it.
+	load := exec.Command(testenv.Program(t, "duckdb"), "-c", "SET autoinstall_known_extensions = false; LOAD httpfs")
+	if strings.HasPrefix(store, "s3://") && load.Run() != nil {
+		t.Skip("needs DuckDB's extension httpfs")
 	}
 	home, own := t.TempDir(), filepath.Join(os.Getenv("HOME"), ".duckdb")
 	if _, err := os.Stat(own); err == nil {
@@ -35,7 +37,7 @@ func query(t *testing.T, store, sql string, flags ...string) string {
 func TestQuery(t *testing.T) {
 	for name, store := range map[string]string{"disk": filepath.Join(t.TempDir(), "n=1", "it's"), "s3": s3test.Fake(t).Location("n=1/it's")} {
 		t.Run(name, func(t *testing.T) {
-			testenv.DuckDB(t)
+			testenv.Program(t, "duckdb")
 			startTiny(t, store).contents(t)
 			startTiny(t, store, "--set", "seed=2").contents(t)
 			for _, c := range []struct {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
-	"os/exec"
 	"strings"
 	"sync"
 	"testing"
@@ -36,14 +35,10 @@ func TestSeaweedFS(t *testing.T) {
 			t.Errorf("got %s", got)
 		}
 	})
-	t.Run("pyarrow", func(t *testing.T) {
-		const script = "import sys, pyarrow.fs as fs, pyarrow.parquet as pq\n" +
-			"s3 = fs.S3FileSystem(endpoint_override=sys.argv[1], region='us-east-1')\n" +
-			"print(sum(pq.read_table(sys.argv[2].removeprefix('s3://'), filesystem=s3)['is_prime'].to_pylist()))"
-		file := strings.TrimSpace(output(t, "path", "labels", "--store", store))
-		if got, err := exec.Command(testenv.Python(t, "pyarrow"), "-c", script, string(server), file).CombinedOutput(); string(got) != "1007\n" {
-			t.Errorf("%v\n%s", err, got)
-		}
+	t.Run("views and files from Python", func(t *testing.T) {
+		python := testenv.Python(t, "pyarrow", "duckdb", "fsspec")
+		folder, file := output(t, "path", "--store", store), output(t, "path", "labels", "--store", store)
+		runIn(t, ".", python, "testdata/read_s3.py", string(server), strings.TrimSpace(folder), strings.TrimSpace(file))
 	})
 	t.Run("bad credentials", func(t *testing.T) {
 		p := newProcess(t.Context(), "run", tinyFile, "--store", store)

@@ -32,18 +32,6 @@ func Python(t testing.TB, modules ...string) string {
 	return python
 }
 
-// DuckDB returns the path of a DuckDB shell that has the given extensions installed.
-func DuckDB(t testing.TB, extensions ...string) string {
-	t.Helper()
-	duckdb := Program(t, "duckdb")
-	for _, extension := range extensions {
-		if exec.Command(duckdb, "-c", "SET autoinstall_known_extensions = false; LOAD "+extension).Run() != nil {
-			missing(t, "DuckDB's extension "+extension)
-		}
-	}
-	return duckdb
-}
-
 func missing(t testing.TB, what string) {
 	t.Helper()
 	if os.Getenv("SIEVELINE_REQUIRE_TOOLS") == "1" {
