@@ -88,7 +88,15 @@ func (j *Job) Resumes() bool {
 
 // RunPart does one part, unless it has a receipt.
 func (j *Job) RunPart(ctx context.Context, part int) error {
-	_, err := j.perform(ctx, partName(part), func(w *Work) error { return j.stage.Run(ctx, part, w) })
+	return j.RunPartThen(ctx, part, func() {})
+}
+
+// RunPartThen is RunPart with a call when the computing is over, and only waiting for the store is left.
+func (j *Job) RunPartThen(ctx context.Context, part int, computed func()) error {
+	_, err := j.perform(ctx, partName(part), func(w *Work) error {
+		defer computed()
+		return j.stage.Run(ctx, part, w)
+	})
 	return err
 }
 

@@ -4,9 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/sieveline/sieveline/artifacts"
 	"github.com/sieveline/sieveline/artifacts/table"
@@ -106,11 +109,21 @@ func (w *Work) record() (artifacts.Receipt, error) {
 	if receipt.State, err = json.Marshal(w.result); err != nil {
 		return receipt, err
 	}
-	for name, writer := range w.writers {
-		delete(w.writers, name)
-		if receipt.Files[name], err = writer.Close(); err != nil {
-			return receipt, err
-		}
+	// Closing waits for the store, so the files close together.
+	names := slices.Collect(maps.Keys(w.writers))
+	files := make([]artifacts.File, len(names))
+	var group errgroup.Group
+	for i, name := range names {
+		group.Go(func() (err error) {
+			files[i], err = w.writers[name].Close()
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return receipt, err
+	}
+	for i, name := range names {
+		receipt.Files[name] = files[i]
 	}
 	return w.job.attempt.Record(w.ctx, receipt)
 }

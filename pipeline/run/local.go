@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -79,13 +80,16 @@ func (l *Local) runParts(ctx context.Context, job *stages.Job) error {
 		job.Meter.Restore(job.Plan.Size / int64(job.Plan.Parts) * int64(done))
 	}
 	group, partCtx := errgroup.WithContext(ctx)
+	// The next part starts while the last one syncs, but a slow store holds the rest back.
+	group.SetLimit(2 * l.threads)
 	for _, part := range pending {
 		if l.admit(partCtx) != nil {
 			break
 		}
+		dismiss := sync.OnceFunc(l.dismiss)
 		group.Go(func() error {
-			defer l.dismiss()
-			return job.RunPart(partCtx, part)
+			defer dismiss()
+			return job.RunPartThen(partCtx, part, dismiss)
 		})
 	}
 	if err := group.Wait(); err != nil {
