@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -89,6 +90,7 @@ func (f *runFlags) run(ctx context.Context, args []string, stdout, stderr io.Wri
 	if err != nil {
 		return err
 	}
+	f.options.Warn = func(text string) { fmt.Fprintln(stderr, "warning:", text) }
 	runner, err := run.New(p, store, f.options)
 	if err != nil {
 		return err
@@ -162,8 +164,12 @@ func (f *runFlags) printPreview(ctx context.Context, stdout io.Writer, runner *r
 	if err != nil {
 		return err
 	}
+	space, err := runner.Space(ctx)
+	if err != nil {
+		return err
+	}
 	if f.json {
-		return printJSON(stdout, record)
+		return cmp.Or(printJSON(stdout, record), space.Refusal(p))
 	}
 	table := tabwriter.NewWriter(stdout, 0, 0, 2, ' ', 0)
 	for i, step := range p.Steps {
@@ -171,11 +177,17 @@ func (f *runFlags) printPreview(ctx context.Context, stdout io.Writer, runner *r
 		if status == run.Pending {
 			status = "would run: " + record.Stages[i].Reason
 		}
+		if size := space.Stages[step.Node]; size.Most >= 1e6 {
+			status += " (" + run.SizeText(size) + ")"
+		}
 		if step.IsFirst() {
 			fmt.Fprintf(table, "%s\t%s\n", p.Title(step.Node), status)
 		}
 	}
-	return table.Flush()
+	if space.Total.Most > 0 {
+		fmt.Fprintf(table, "Space: %s.\n", space)
+	}
+	return cmp.Or(table.Flush(), space.Refusal(p))
 }
 
 func printJSON(w io.Writer, value any) error {

@@ -70,8 +70,10 @@ func (e *Encode) Plan(context.Context) (Plan, error) {
 	rows := e.Input.All()
 	least := table.BatchRows * max(1, 32/int64(len(fields)))
 	e.partRows = bulkRows(rows, least, 8*least)
+	encoded := Table{Name: "encoded", Schema: arrow.NewSchema(fields, nil), Rows: rows.Len()}
+	bytes := e.Input.Bytes.Plus(e.rowSize(encoded).times(rows.Len()))
 	return Plan{
-		Layout: Layout{Tables: []Table{{Name: "encoded", Schema: arrow.NewSchema(fields, nil), Rows: rows.Len()}}, Descriptor: descriptor},
+		Layout: Layout{Tables: []Table{encoded}, Descriptor: descriptor, Bytes: bytes, integer: e.Input.integer},
 		Parts:  rows.Parts(e.partRows), Size: rows.Len(), Unit: "rows",
 	}, nil
 }

@@ -49,7 +49,7 @@ func (f *Factorize) Plan(context.Context) (Plan, error) {
 	return Plan{
 		Layout: Layout{Tables: []Table{
 			{Name: "factors", Schema: factors.Schema, Rows: UnknownRows}, tableOf[factors.Rate]("by_big_omega"),
-		}, Descriptor: f.Input.analysed()},
+		}, Descriptor: f.Input.analysed(), Bytes: f.rowSize().times(rows.Len())},
 		Parts: rows.Parts(f.partRows), Size: rows.Len(), Unit: "rows",
 	}, nil
 }

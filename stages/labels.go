@@ -57,7 +57,7 @@ func parseLabels(names []string, tuples bool) (labelSet, error) {
 
 // layout declares the table of labels. A column is nullable only if its span reaches down
 // to where it is undefined.
-func (s labelSet) layout(descriptor Descriptor, rows int64) Layout {
+func (s labelSet) layout(descriptor Descriptor, rows int64, integer Size) Layout {
 	var fields []arrow.Field
 	for _, name := range descriptor.InputColumns() {
 		fields = append(fields, arrow.Field{Name: name, Type: arrow.PrimitiveTypes.Uint64})
@@ -65,7 +65,9 @@ func (s labelSet) layout(descriptor Descriptor, rows int64) Layout {
 	for _, label := range s {
 		fields = append(fields, arrow.Field{Name: label.Column, Type: labelTypes[label.Type], Nullable: descriptor.Span.First < label.DefinedFrom})
 	}
-	return Layout{Tables: []Table{{Name: "labels", Schema: arrow.NewSchema(fields, nil), Rows: rows}}, Descriptor: descriptor}
+	layout := Layout{Tables: []Table{{Name: "labels", Schema: arrow.NewSchema(fields, nil), Rows: rows}}, Descriptor: descriptor, integer: integer}
+	layout.Bytes = layout.integersSize().Plus(s.rowSize(integer, descriptor.Span.Last)).times(rows)
+	return layout
 }
 
 // labeller turns its batch of integers into columns, reusing its memory.

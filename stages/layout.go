@@ -20,6 +20,11 @@ type Layout struct {
 	// Deferred is set by a stage that cannot tell its layout before its inputs exist, or
 	// before it has run: see [Work.Reveal]. The stages after it are checked when their turn comes.
 	Deferred bool
+	// Bytes estimates the room that the tables take, for a stage that has yet to run.
+	Bytes Size
+
+	// integer is the size of one input integer that was drawn at random.
+	integer Size
 }
 
 // A Table is one output of a stage.

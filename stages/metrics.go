@@ -43,7 +43,7 @@ func (m *Metrics) Plan(context.Context) (plan Plan, err error) {
 		Layout: Layout{Tables: []Table{
 			tableOf[judge.Metric]("metrics"), tableOf[judge.Cell]("confusion"), tableOf[judge.Point]("roc"),
 			{Name: "ranks", Schema: judge.RunSchema, Rows: UnknownRows, Scratch: true},
-		}, Descriptor: m.Input.analysed()},
+		}, Descriptor: m.Input.analysed(), Bytes: rankSize.times(copies * rows.Len())},
 		Parts: rows.Parts(m.partRows), Size: rows.Len(), Unit: "rows",
 	}, nil
 }

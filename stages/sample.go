@@ -62,7 +62,7 @@ func (s *Sample) Plan(context.Context) (plan Plan, err error) {
 		}
 	}
 	s.partRows = bulkRows(s.positions, table.BatchRows, 64*table.BatchRows)
-	return Plan{Layout: s.labels.layout(descriptor, s.Count), Parts: s.positions.Parts(s.partRows), Size: s.positions.Len(), Unit: "draws"}, nil
+	return Plan{Layout: s.labels.layout(descriptor, s.Count, s.integerSize()), Parts: s.positions.Parts(s.partRows), Size: s.positions.Len(), Unit: "draws"}, nil
 }
 
 func (s *Sample) checkDraw() error {

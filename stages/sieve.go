@@ -42,7 +42,7 @@ func (s *Sieve) Plan(context.Context) (plan Plan, err error) {
 	s.batchRows = int64(arith.BatchLength(s.labels, s.Range.Last))
 	s.partRows = bulkRows(s.rows, s.batchRows, 16*s.batchRows)
 	return Plan{
-		Layout: s.labels.layout(Descriptor{Span: &s.Range, Consecutive: true}, s.rows.Len()),
+		Layout: s.labels.layout(Descriptor{Span: &s.Range, Consecutive: true}, s.rows.Len(), Size{}),
 		Parts:  s.rows.Parts(s.partRows), Size: s.rows.Len(), Unit: "integers",
 	}, nil
 }

@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/parquet-go/bitpack/unsafecast"
 )
 
@@ -39,6 +40,18 @@ func (p *page) turn() []byte {
 		return nil
 	}
 	return p.values[:period]
+}
+
+// CycleRowBytes returns the bytes a row that the turns of some cycles take, each as a column of
+// a table. One that is too long to be stored that way counts nothing.
+func CycleRowBytes(schema *arrow.Schema, periods []int) (bytes float64) {
+	rows := pageRows(schema)
+	for _, period := range periods {
+		if period*leastTurns <= rows {
+			bytes += 4 * float64(period) / float64(rows)
+		}
+	}
+	return bytes
 }
 
 // compressCycle appends the frame of a turn that is repeated up to the given size.

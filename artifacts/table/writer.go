@@ -42,9 +42,9 @@ func NewWriter(w io.Writer, schema *arrow.Schema, footer map[string]string) (*Wr
 	if schema.NumFields() == 0 {
 		return nil, errors.New("a table needs at least one column")
 	}
-	writer := &Writer{out: output{w: w}, writing: spareWriting.Get().(*writing), pageLimit: BatchRows}
+	writer := &Writer{out: output{w: w}, writing: spareWriting.Get().(*writing), pageLimit: pageRows(schema)}
 	writer.chunks = resize(writer.chunks, schema.NumFields())
-	layouts, rowWidth := make([]layout, schema.NumFields()), 0
+	layouts := make([]layout, schema.NumFields())
 	for i, field := range schema.Fields() {
 		var err error
 		if layouts[i], err = layoutOf(field); err != nil {
@@ -55,14 +55,23 @@ func NewWriter(w io.Writer, schema *arrow.Schema, footer map[string]string) (*Wr
 		}
 		writer.chunks[i].page.layout = layouts[i]
 		writer.chunks[i].reset()
-		rowWidth += layouts[i].width
-	}
-	for writer.pageLimit > 1024 && writer.pageLimit*rowWidth > pageBytes {
-		writer.pageLimit /= 2
 	}
 	writer.footer = newFooter(layouts, footer)
 	writer.out.write([]byte(magic))
 	return writer, writer.out.err
+}
+
+// pageRows returns the most rows in a page of a table.
+func pageRows(schema *arrow.Schema) int {
+	rows, rowWidth := BatchRows, 0
+	for i := range schema.NumFields() {
+		l, _ := layoutOf(schema.Field(i))
+		rowWidth += l.width
+	}
+	for rows > 1024 && rows*rowWidth > pageBytes {
+		rows /= 2
+	}
+	return rows
 }
 
 // Write appends a record's rows. It keeps no reference to the record.

@@ -78,6 +78,9 @@ func New(ctx context.Context, pipeline *spec.Pipeline) (*Plan, error) {
 	return p, nil
 }
 
+// Size estimates the bytes of the node's artifact.
+func (n *Node) Size() stages.Size { return n.layout.Bytes }
+
 // unbound returns a fresh copy of the node's stage with all its inputs in place.
 func (n *Node) unbound() stages.Stage {
 	stage := n.New()

@@ -27,6 +27,8 @@ type Options struct {
 	// Device is where models run, and DeviceChosen says that the user asked for it.
 	Device       string
 	DeviceChosen bool
+	// Warn, if set, is told of a risk before any work starts.
+	Warn func(text string)
 	// Build identifies this program in manifests and records.
 	Build string
 	// ID and Started are set for a run that may pass from one process to another. Each of them
@@ -115,6 +117,9 @@ var ErrHandedOver = errors.New("the run passes to another process")
 // Run makes every wanted stage and saves the record, after a failure or an interrupt too.
 // The error joins those of the stages that failed, or is the context's.
 func (r *Runner) Run(ctx context.Context, executor Executor, observer Observer) (Result, error) {
+	if err := r.checkSpace(ctx); err != nil {
+		return Result{}, err
+	}
 	pin, err := r.store.Pin(ctx)
 	if err != nil {
 		return Result{}, err
