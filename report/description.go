@@ -60,8 +60,8 @@ func (o *output) settings() settings {
 	if o == nil {
 		return settings{}
 	}
-	s, err := decoded[settings](o.Settings)
-	o.failed(err)
+	// Another kind may use one of these names for another type. That field alone is then left empty.
+	s, _ := decoded[settings](o.Settings)
 	return s
 }
 

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"math/big"
+	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
@@ -105,20 +106,24 @@ func gcd(a, b uint64) uint64 {
 	return new(big.Int).GCD(nil, nil, new(big.Int).SetUint64(a), new(big.Int).SetUint64(b)).Uint64()
 }
 
-// wheelSize is a modulus that shows as much of the model's rule as can be drawn.
+// wheelSize is a modulus that shows as much as can be drawn of the model's rule, and then of its moduli.
 func wheelSize(predictions *output) uint64 {
-	const largest = 210
-	var divisors []uint64
-	for _, o := range predictions.reading.outputs {
-		if o.Kind == "explain" && o.Case == predictions.Case && o.input() == predictions {
-			divisors = append(divisors, ruleOf(o).Divisors...)
-		}
-	}
+	const ofRule, otherwise = 210, 60
 	modulus := uint64(1)
-	for _, d := range append(divisors, 2, 3, 5) {
+	include := func(d, largest uint64) {
 		if multiple := modulus / gcd(modulus, d) * d; d <= largest && multiple <= largest {
 			modulus = multiple
 		}
+	}
+	for _, o := range predictions.reading.outputs {
+		if o.Kind == "explain" && o.Case == predictions.Case && o.input() == predictions {
+			for _, d := range ruleOf(o).Divisors {
+				include(d, ofRule)
+			}
+		}
+	}
+	for _, d := range slices.Concat(predictions.descriptor().Encoding.Moduli, []int{2, 3, 5}) {
+		include(uint64(d), otherwise)
 	}
 	return modulus
 }

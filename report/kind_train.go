@@ -10,7 +10,6 @@ import (
 type historyRow struct {
 	Step           int64    `parquet:"step"`
 	Loss           float64  `parquet:"loss"`
-	Rate           float64  `parquet:"rate"`
 	Accuracy       *float64 `parquet:"accuracy"`
 	LogLoss        *float64 `parquet:"log_loss"`
 	PositiveRecall *float64 `parquet:"positive_recall"`
@@ -65,9 +64,7 @@ func trainFigures(o *output) []*figure {
 	}
 	monitored := "Measured on " + o.input().integers(o.settings().Monitor.Rows) + ". These rows never steer training."
 	if measured.Empty() {
-		rate := curve(o, "", 0, func(row historyRow) float64 { return row.Rate })
-		return append(plotted("Loss", caption, loss), plotted("Learning rate", "Give the stage a monitor to see its accuracy or recall during training.",
-			chart.Chart{X: stepAxis, Y: chart.Axis{Label: "rate", Include: []float64{0}}, Series: []chart.Series{rate}})...)
+		caption += " With a monitor, the stage would also record its " + measured.Y.Label + "."
 	}
 	return append(plotted("Loss", caption, loss), plotted(capitalised(measured.Y.Label)+" during training", monitored, measured)...)
 }

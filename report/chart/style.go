@@ -68,8 +68,8 @@ func (s Series) glyph() draw.GlyphStyle {
 	return style
 }
 
+// tint is opaque, because vgpdf darkens a translucent colour.
 func (s Series) tint() color.Color {
-	colour := looks[s.Style].colour
-	colour.A = 0x38
-	return colour
+	c, pale := looks[s.Style].colour, func(level uint8) uint8 { return 0xff - (0xff-level)/4 }
+	return color.NRGBA{pale(c.R), pale(c.G), pale(c.B), 0xff}
 }
