@@ -26,7 +26,7 @@ func (r *Runner) save(ctx context.Context, record *artifacts.Run) (Result, error
 	find := map[string]func(context.Context, string) (*artifacts.Run, error){artifacts.Complete: r.store.Latest, artifacts.Partial: r.store.Newest}
 	if find := find[record.Status]; find != nil {
 		// An earlier record that cannot be read is no reason to lose this one.
-		if earlier, _ := find(ctx, record.Name); earlier != nil && sameResult(earlier, record) {
+		if earlier, _ := find(ctx, record.Name); earlier != nil && slices.Contains(earlier.Files, report.PageName) && sameResult(earlier, record) {
 			record.ID = earlier.ID
 			return Result{Record: record, Unchanged: true}, nil
 		}
