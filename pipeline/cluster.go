@@ -42,7 +42,7 @@ func (f *clusterFlags) check(command *cobra.Command, localOnly ...string) error 
 	if i := slices.IndexFunc(localOnly, flags.Changed); i >= 0 && f.address != "" {
 		return stages.Blame("--"+localOnly[i], "it has no effect with --temporal").Advise("leave it out")
 	}
-	if shortest := 2 * time.Second; f.timeout < shortest {
+	if shortest := 3 * time.Second; f.timeout < shortest {
 		return stages.Blame("--worker-timeout", "%s is too short for a heartbeat", f.timeout).Advise("give at least %s", shortest)
 	}
 	return nil

@@ -25,7 +25,7 @@ func (r *Runner) record(started time.Time, interrupted bool) *artifacts.Run {
 	for _, step := range r.plan.Steps {
 		node, outcome := step.Node, r.outcomes[step.Node.Index]
 		if settings[step.Stage] == nil {
-			settings[step.Stage], _ = json.Marshal(step.Stage.New())
+			settings[step.Stage], _ = json.Marshal(step.New())
 		}
 		stage := artifacts.StageRun{
 			Name: step.Name, Kind: node.Kind.Name, Key: outcome.Key, Status: outcome.Status, Seconds: outcome.Seconds,

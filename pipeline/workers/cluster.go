@@ -70,11 +70,11 @@ type state struct {
 }
 
 func (c *Cluster) describe(ctx context.Context, e execution) (state, error) {
-	description, err := c.client.DescribeWorkflowExecution(ctx, e.ID, e.Run)
+	description, err := c.client.DescribeWorkflow(ctx, e.ID, e.Run)
 	if err != nil {
 		return state{}, err
 	}
-	return state{description.GetWorkflowExecutionInfo().GetCloseTime() == nil, description.GetPendingActivities()}, nil
+	return state{description.WorkflowCloseTime == nil, description.RawResponse.GetPendingActivities()}, nil
 }
 
 // lastHeartbeat returns what an activity last reported, or else the zero value.

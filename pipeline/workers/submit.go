@@ -77,7 +77,7 @@ type follower struct {
 }
 
 func (f *follower) watch(ctx context.Context) {
-	for served, attempt := time.Now(), int32(1); pause(ctx, pulse); {
+	for served, attempt := time.Now(), int32(1); pause(ctx, pulse/2); {
 		now, err := f.describe(ctx, f.run)
 		if isOutage(err) && ctx.Err() == nil {
 			f.tell(fmt.Sprintf("waiting for Temporal at %s, which does not answer", f.address))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"sync"
 	"time"
 
 	enumspb "go.temporal.io/api/enums/v1"
@@ -33,12 +34,19 @@ func (w *watcher) watch(ctx context.Context) {
 		return
 	}
 	defer w.lane.watched.Release(1)
-	for since := time.Now(); pause(ctx, time.Second); {
+	if w.lane.awaited.Acquire(ctx, 1) != nil {
+		return
+	}
+	started := sync.OnceFunc(func() { w.lane.awaited.Release(1) })
+	defer started()
+	for since := time.Now(); pause(ctx, pulse); {
 		now, err := w.describe(ctx, w.order.workflow())
 		if err != nil {
 			continue
 		}
-		w.observe(now.pending)
+		if w.observe(now.pending); w.relay != nil {
+			started()
+		}
 		lull := min(time.Since(since), time.Since(time.Unix(0, w.lane.served.Load())))
 		if lull > patience && !w.lane.waiting.Swap(true) {
 			w.board.Note(fmt.Sprintf("%s is waiting for a free worker on the task queue %s", w.title, w.lane.queue))

@@ -21,7 +21,7 @@ import (
 
 const (
 	// pulse is the time between heartbeats, which carry progress one way and cancellation the other.
-	pulse = 500 * time.Millisecond
+	pulse = time.Second
 	// stopGrace is how long stopped work has to save a checkpoint.
 	stopGrace = 90 * time.Second
 )
