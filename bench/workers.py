@@ -85,7 +85,7 @@ def contents(timing: Timing) -> list[str]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=8000, help="the length of each training")
+    parser.add_argument("--steps", type=int, default=6000, help="the length of each training")
     parser.add_argument("--cases", type=int, help="run this many tiny cases on two workers, and no sweep")
     options = parser.parse_args()
     # The user's namespace and keys are not for the server that this script starts.

@@ -155,7 +155,7 @@ func TestWorkers(t *testing.T) {
 		client.stop(syscall.SIGINT, 130)
 	})
 
-	long := []string{"--set", "steps=12000", "--until", "model"}
+	long := []string{"--set", "steps=8000", "--until", "model"}
 	want := localTables(t, long...)
 	// Frequent checkpoints would be most of the work on S3.
 	const interval = "SIEVELINE_CHECKPOINT_INTERVAL=200ms"

@@ -21,9 +21,8 @@ const (
 	// mostOpen bounds a run's open workflows on each queue. Each takes one long poll, of which
 	// a server allows a namespace 1,200 by default.
 	mostOpen = 256
-	// mostWatched bounds those whose progress is asked for, and mostAwaited those among them that
-	// have yet to start. The oldest come first, as in the queue.
-	mostWatched, mostAwaited = 32, 3
+	// mostWatched bounds those whose progress is asked for. The oldest come first, much as in the queue.
+	mostWatched = 64
 	// patience is how long work goes unclaimed before the submitter is told.
 	patience = 3 * time.Second
 )
@@ -40,8 +39,10 @@ type dispatcher struct {
 
 // A lane is a run's use of one queue.
 type lane struct {
-	queue                  string
-	open, watched, awaited *semaphore.Weighted
+	queue         string
+	open, watched *semaphore.Weighted
+	// turn passes among the watched stages that have yet to start, so that they cost the server little.
+	turn *semaphore.Weighted
 	// served is when a worker was last seen at work, in Unix nanoseconds, and waiting says
 	// that the submitter has been told of the lull since.
 	served  atomic.Int64
@@ -58,7 +59,7 @@ func (c *Cluster) newDispatcher(s *site, a assignment, b *board) *dispatcher {
 	for _, gpu := range []bool{false, true} {
 		d.lanes[gpu] = &lane{
 			queue: partsQueue(c.queue, gpu), open: semaphore.NewWeighted(mostOpen),
-			watched: semaphore.NewWeighted(mostWatched), awaited: semaphore.NewWeighted(mostAwaited),
+			watched: semaphore.NewWeighted(mostWatched), turn: semaphore.NewWeighted(1),
 		}
 	}
 	return d

@@ -1,11 +1,11 @@
 package workers
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strconv"
-	"sync"
 	"time"
 
 	enumspb "go.temporal.io/api/enums/v1"
@@ -34,24 +34,31 @@ func (w *watcher) watch(ctx context.Context) {
 		return
 	}
 	defer w.lane.watched.Release(1)
-	if w.lane.awaited.Acquire(ctx, 1) != nil {
-		return
-	}
-	started := sync.OnceFunc(func() { w.lane.awaited.Release(1) })
-	defer started()
-	for since := time.Now(); pause(ctx, pulse); {
+	var since time.Time
+	for w.awaitTurn(ctx) {
 		now, err := w.describe(ctx, w.order.workflow())
 		if err != nil {
 			continue
 		}
-		if w.observe(now.pending); w.relay != nil {
-			started()
-		}
+		w.observe(now.pending)
+		// Counting from the first look gives every other stage a turn before the submitter is told.
+		since = cmp.Or(since, time.Now())
 		lull := min(time.Since(since), time.Since(time.Unix(0, w.lane.served.Load())))
 		if lull > patience && !w.lane.waiting.Swap(true) {
 			w.board.Note(fmt.Sprintf("%s is waiting for a free worker on the task queue %s", w.title, w.lane.queue))
 		}
 	}
+}
+
+func (w *watcher) awaitTurn(ctx context.Context) bool {
+	if w.relay != nil {
+		return pause(ctx, pulse)
+	}
+	if !pause(ctx, pulse/2) || w.lane.turn.Acquire(ctx, 1) != nil {
+		return false
+	}
+	defer w.lane.turn.Release(1)
+	return pause(ctx, pulse/4)
 }
 
 func (w *watcher) observe(pending []*workflowpb.PendingActivityInfo) {
