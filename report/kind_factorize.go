@@ -29,7 +29,7 @@ func selection(o *output) string {
 	if chosen := o.settings().Select; chosen != "all" {
 		return spoken(chosen)
 	}
-	return "factorised"
+	return "integers"
 }
 
 func factorizeMeasures(o *output) measures {
@@ -61,6 +61,12 @@ func factorizeSection(o *output) section {
 		g.add(word("other"), number(count(restTotal)), number(count(restSelected)), cell{})
 	}
 	g.add(word("all"), number(count(total)), number(count(selected)), cell{})
+	if selected == total { // every rate is 1
+		g.Head = g.Head[:2]
+		for i, row := range g.Rows {
+			g.Rows[i] = row[:2]
+		}
+	}
 	s.Grids = []grid{g}
 	return s
 }

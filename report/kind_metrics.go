@@ -44,6 +44,19 @@ func (m model) accuracyName() string {
 	return "accuracy"
 }
 
+// exclusions says which of the predicted rows the metrics leave out, and whether they count training rows.
+func exclusions(o *output) (sentences []string) {
+	for _, left := range [][2]string{{"excluded_seen", "that the model was trained on"}, {"excluded_unlabelled", "without a label"}} {
+		if rows := o.measures().find(left[0], "").Value; rows > 0 {
+			sentences = append(sentences, fmt.Sprintf("Left out: %s rows %s.", count(int64(rows)), left[1]))
+		}
+	}
+	if o.settings().IncludeSeen {
+		sentences = append(sentences, "Rows that the model was trained on are counted too.")
+	}
+	return sentences
+}
+
 func metricsSection(o *output) section {
 	all, m := metricsMeasures(o), o.model()
 	if len(all) == 0 {
@@ -54,14 +67,6 @@ func metricsSection(o *output) section {
 		overall.Head, overall.Rows[0] = append(overall.Head, "AUC"), append(overall.Rows[0], estimated(auc, 4))
 	}
 	overall.Head, overall.Rows[0] = append(overall.Head, "rows"), append(overall.Rows[0], number(count(int64(all.find("rows", "").Value))))
-	for _, left := range [][2]string{{"excluded_seen", "that the model was trained on"}, {"excluded_unlabelled", "without a label"}} {
-		if rows := all.find(left[0], "").Value; rows > 0 {
-			overall.Foot = line(overall.Foot, fmt.Sprintf("Left out: %s rows %s.", count(int64(rows)), left[1]))
-		}
-	}
-	if o.settings().IncludeSeen {
-		overall.Foot = line(overall.Foot, "Rows that the model was trained on are counted too.")
-	}
 	s := section{Title: "Metrics", Grids: []grid{overall}}
 
 	byClass := grid{Head: []string{"class", "precision", "recall", "F1", "rows"}}

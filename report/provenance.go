@@ -157,7 +157,7 @@ func (r *reading) problems() (all []problem) {
 		if in := r.caseTitle(stage.Case); in != "" {
 			title += " in " + in
 		}
-		all = append(all, problem{title, stage.Error})
+		all = append(all, problem{title, strings.TrimPrefix(stage.Error, "stage "+stage.Name+" failed: ")})
 	}
 	if len(failed) > most {
 		all = append(all, problem{Title: fmt.Sprintf("%d more stages failed", len(failed)-most)})

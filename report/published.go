@@ -16,13 +16,13 @@ func (o *output) measured(value artifacts.Published) bool {
 
 // published sets each value that the pipeline cites beside the measured one.
 func (r *reading) published(m medium) section {
-	if len(r.run.Published) == 0 {
-		return section{}
-	}
-	g := grid{Head: []string{"case", "stage", "metric", "published", "measured", "cases", "difference", "source"}}
+	g := grid{Head: []string{"case", "metric", "published", "measured", "difference", "cases", "stage", "source"}}
 	var pooled, unknown bool
 	for _, value := range first(r.run.Published, m.mostCases) {
 		outputs := first(distinctBy(where(r.outputs, func(o *output) bool { return o.measured(value) }), (*output).ref), browser.mostCases)
+		if len(outputs) == 0 { // the stage did not finish
+			continue
+		}
 		var estimates []stats.Estimate
 		for _, o := range outputs {
 			estimates = append(estimates, o.measures().find(value.Metric, value.Class))
@@ -42,7 +42,10 @@ func (r *reading) published(m medium) section {
 		} else {
 			difference = signed(measured.Value-value.Value, decimals)
 		}
-		g.add(word(value.Case), word(value.Stage), word(metric), number(cited), estimated(measured, decimals), number(cases), number(difference), word(value.Source))
+		g.add(word(value.Case), word(metric), number(cited), estimated(measured, decimals), number(difference), number(cases), word(value.Stage), word(value.Source))
+	}
+	if len(g.Rows) == 0 {
+		return section{}
 	}
 	if pooled {
 		g.Foot = "A value of several cases is their mean, with the least and the greatest."

@@ -52,8 +52,8 @@ func TestPageAndSummaryTellOneStory(t *testing.T) {
 			`calls n prime exactly when it is not divisible by 2, 3 or 5`,
 			`model trivial ceiling of the moduli verdict weighted accuracy [^a-z]+ at the ceiling`,
 			`False positives by Ω .* all 10,000 1,635`,
-			`e recall\(false\) 0\.8 0\.8177 \[\S+ \S+\] \+0\.0177 a table`,
-			`g rate\(2\) 0\.5 0\.\d{4} \[`, `h wasserstein\(0\.\.1e4\) 2 1\.9600 -0\.0400`, `f ceiling\(log_loss\) 0\.2 0\.\d{4} `,
+			`recall\(false\) 0\.8 0\.8177 \[\S+ \S+\] \+0\.0177 e a table`,
+			`rate\(2\) 0\.5 0\.\d{4} \[`, `wasserstein\(0\.\.1e4\) 2 1\.9600 -0\.0400`, `ceiling\(log_loss\) 0\.2 0\.\d{4} `,
 		)
 	}
 	demand(t, readable(f.page()), `non-prime 7,332 1,635 prime 0 1,033`, `select \* from "e"\."confusion" 4 `, `optimizer\.rate 0\.003`, `Hardware .*logical core`)
@@ -75,7 +75,7 @@ func TestMatrixIsCompared(t *testing.T) {
 		t.Error("the param that is a seed was drawn as an axis")
 	}
 	for _, text := range []string{page, readable(f.summary(t))} {
-		demand(t, text, `parity alone 0\.5645 1\.0000 0\.6142`, `main metrics recall\(false\) 0\.8 0\.8275 \[0\.8275, 0\.8275\] 3 \+0\.0275`,
+		demand(t, text, `parity alone 0\.5645 1\.0000 0\.6142`, `main recall\(false\) 0\.8 0\.8275 \[0\.8275, 0\.8275\] \+0\.0275 3 metrics`,
 			`unheard_of 1 - `, `weights weight=5 2 100\.00%`)
 	}
 }

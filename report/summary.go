@@ -22,6 +22,9 @@ func Summary(ctx context.Context, w io.Writer, store *artifacts.Store, run *arti
 	var sections []section
 	if len(trials) > mostInFull || len(trials) > 1 && len(run.Cases) > 1 {
 		sections = []section{{Title: sharedQuestion(trials), Grids: []grid{terminal.compareTrials(trials)}}}
+		if explanation := trials[0].byKind["explain"]; explanation != nil {
+			sections[0].Notes = []string{trials[0].title + ": " + ruleOf(explanation).Description}
+		}
 	} else {
 		for _, t := range trials {
 			sections = append(sections, section{Title: t.descriptor().question(), Stage: t.title, Notes: t.setup()})

@@ -27,6 +27,7 @@ var trialKinds = []string{"explain", "predict", "metrics", "factorize", "train"}
 // by stage, with each artifact once.
 func (r *reading) arrange() (trials []*trial, others [][]*output) {
 	var loose []*output
+	var untested []*trial
 	ofPredictions, tested := map[*output]*trial{}, map[*output]bool{}
 	for _, o := range where(r.outputs, func(o *output) bool { return o.Kind == "predict" }) {
 		model := o.sibling(o.settings().Model)
@@ -41,7 +42,7 @@ func (r *reading) arrange() (trials []*trial, others [][]*output) {
 		case o.Kind == "predict":
 			trials = append(trials, ofPredictions[o])
 		case o.Kind == "train" && !tested[o]:
-			trials = append(trials, &trial{named: o, byKind: map[string]*output{"train": o}})
+			untested = append(untested, &trial{named: o, byKind: map[string]*output{"train": o}})
 		case o.Kind == "train":
 		case t != nil && t.byKind[o.Kind] == nil:
 			t.byKind[o.Kind] = o
@@ -52,6 +53,7 @@ func (r *reading) arrange() (trials []*trial, others [][]*output) {
 			loose = append(loose, o)
 		}
 	}
+	trials = append(trials, untested...)
 	severalStages := len(groupBy(trials, (*trial).name)) > 1
 	for _, t := range trials {
 		if t.title = t.named.caseTitle(); severalStages {
@@ -137,10 +139,15 @@ func (t *trial) setup() (sentences []string) {
 		}
 		data = append(data, tested)
 	}
-	return []string{network + ".", capitalised(strings.Join(data, "; ")) + "."}
+	return append([]string{network + ".", capitalised(strings.Join(data, "; ")) + "."}, exclusions(t.byKind["metrics"])...)
 }
 
 func (t *trial) headline() (fields []field) {
+	if t.byKind["metrics"] == nil {
+		for _, row := range rowsOf[baselineRow](t.byKind["explain"], "baselines") {
+			fields = append(fields, field{Name: spoken(row.metric()), Value: estimated(row.around(row.Model), 4)})
+		}
+	}
 	for _, kind := range []string{"metrics", "explain", "factorize"} {
 		if o := t.byKind[kind]; o != nil {
 			fields = append(fields, presenters[kind].headline(o)...)
