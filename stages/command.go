@@ -36,7 +36,7 @@ func (c *Command) Plan(context.Context) (Plan, error) {
 	if c.Input.Stage != "" && c.Inputs != nil {
 		return Plan{}, Blame("inputs", "both input and inputs are given").Advise("list all the stages under inputs")
 	}
-	return Plan{Layout: Layout{Deferred: true}, Size: 1, Unit: "programs"}, nil
+	return Plan{Layout: Layout{Deferred: true}}, nil
 }
 
 // Run implements Stage. There are no parts, because only Combine can reveal a layout.
@@ -57,7 +57,6 @@ func (c *Command) Combine(ctx context.Context, w *Work) error {
 	if err != nil {
 		return err
 	}
-	defer w.Advance(1)
 	return c.collect(ctx, w, places["output"], printed)
 }
 

@@ -86,6 +86,8 @@ func TestImportRefusesBadValues(t *testing.T) {
 		"9007199254740992.0;1":   "may have been rounded",
 		"18446744073709551616;1": "does not fit in 64 bits",
 		"1.000;1":                "thousands separator",
+		"4;1-":                   "as accountants write it",
+		"#VALUE!;1":              "line 5, column n",
 		"-4;1":                   "is negative",
 		"4;l":                    `line 5, column x: "l" is not an integer`,
 		";1":                     "line 5, column n: the value is missing",

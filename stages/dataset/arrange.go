@@ -16,7 +16,7 @@ const mostColumns = 4096
 
 // plainName makes "Is Prime" and is_prime one name.
 func plainName(name string) string {
-	return strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return unicode.IsSpace(r) || r == '-' }), "_")
+	return strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return unicode.IsSpace(r) || r == '-' || r == '#' }), "_")
 }
 
 // nameFields names the columns, and leaves without a name those to drop: the index that pandas

@@ -15,16 +15,17 @@ type flaw struct{ cause, hint string }
 func (f *flaw) Error() string { return f.cause }
 
 var (
-	notInteger = &flaw{"is not an integer", "correct it, or give the column another type under types"}
-	notBoolean = &flaw{"is neither true nor false", notInteger.hint}
-	notNumber  = &flaw{"is not a number", notInteger.hint}
-	notList    = &flaw{"is not a list such as [1, 2, 3]", notInteger.hint}
-	notUTF8    = &flaw{"is not UTF-8 text", "save the file as UTF-8"}
-	tooLarge   = &flaw{"does not fit in 64 bits", "correct it, or keep a label as text under types"}
-	aboveInt64 = &flaw{"is 2^63 or more", "give the column the type unsigned under types"}
-	belowZero  = &flaw{"is negative", "correct it, or give the column the type integer under types"}
-	rounded    = &flaw{"may have been rounded by a spreadsheet or a float", "write the file again from the exact integers, in a column formatted as text (in pandas: UInt64)"}
-	ambiguous  = &flaw{"may hold a decimal mark or a thousands separator", "write integers without separators, or give the column the type float under types"}
+	notInteger    = &flaw{"is not an integer", "correct it, or give the column another type under types"}
+	notBoolean    = &flaw{"is neither true nor false", notInteger.hint}
+	notNumber     = &flaw{"is not a number", notInteger.hint}
+	notList       = &flaw{"is not a list such as [1, 2, 3]", notInteger.hint}
+	notUTF8       = &flaw{"is not UTF-8 text", "save the file as UTF-8"}
+	tooLarge      = &flaw{"does not fit in 64 bits", "correct it, or keep a label as text under types"}
+	aboveInt64    = &flaw{"is 2^63 or more", "give the column the type unsigned under types"}
+	belowZero     = &flaw{"is negative", "correct it, or give the column the type integer under types"}
+	misplacedSign = &flaw{"is a negative number as accountants write it", "format the column with a leading minus, or give it the type text under types"}
+	rounded       = &flaw{"may have been rounded by a spreadsheet or a float", "write the file again from the exact integers, in a column formatted as text (in pandas: UInt64)"}
+	ambiguous     = &flaw{"may hold a decimal mark or a thousands separator", "write integers without separators, or give the column the type float under types"}
 )
 
 // An integer has a sign apart from its magnitude, so that it holds any int64 and any uint64.
@@ -40,8 +41,9 @@ type notation struct {
 }
 
 var (
-	grouped = regexp.MustCompile(`^[1-9]\d{0,2}(?:(?:,\d{3})+|(?:\.\d{3})+|(?:[ '’_\x{a0}\x{202f}]\d{3})+)$`)
-	decimal = regexp.MustCompile(`^(\d+)(?:[.,](\d*))? ?(?:([eE])([+-]?\d{1,3}))?$`)
+	grouped    = regexp.MustCompile(`^[1-9]\d{0,2}(?:(?:,\d{3})+|(?:\.\d{3})+|(?:[ '’_\x{a0}\x{202f}]\d{3})+)$`)
+	accounting = regexp.MustCompile(`^(?:\d+-|\(\d+\))$`)
+	decimal    = regexp.MustCompile(`^(\d+)(?:[.,](\d*))? ?(?:([eE])([+-]?\d{1,3}))?$`)
 )
 
 // integer reads a cell as Python, R, PARI, Sage and spreadsheets write integers.
@@ -50,10 +52,13 @@ func (n notation) integer(cell []byte) (integer, *flaw) {
 	if !negative {
 		digits, negative = bytes.CutPrefix(bytes.TrimPrefix(cell, []byte("+")), []byte("−"))
 	}
-	if len(digits) == 0 || digits[0]-'0' > 9 {
-		return integer{}, notInteger
+	magnitude, problem := uint64(0), notInteger
+	if len(digits) > 0 && digits[0]-'0' <= 9 {
+		magnitude, problem = n.magnitude(digits)
 	}
-	magnitude, problem := n.magnitude(digits)
+	if problem == notInteger && accounting.Match(cell) {
+		problem = misplacedSign
+	}
 	return integer{magnitude, negative && magnitude > 0}, problem
 }
 

@@ -33,30 +33,27 @@ func (d dialect) addPlain(columns []*column, text []byte, most int) (rows, lengt
 
 // plainCell reads a bare integer of up to 18 digits, or a boolean, eight bytes at a time. It
 // returns the position that it was given if there is none, or if the text is about to end.
+// Signs and truth values take no branch, because labels are as hard to predict as anything.
 func plainCell(c *column, text []byte, at int) (word uint64, end int) {
 	if at+32 > len(text) {
 		return 0, at
 	}
 	if c.scalar == scalarBoolean {
 		const lowerCase, spellsTrue, spellsFalse = 0x2020202020, 0x65757274, 0x65736c6166
-		switch letters := binary.LittleEndian.Uint64(text[at:]) | lowerCase; {
-		case uint32(letters) == spellsTrue:
-			return 1, at + 4
-		case letters<<24>>24 == spellsFalse:
-			return 0, at + 5
+		letters := binary.LittleEndian.Uint64(text[at:]) | lowerCase
+		word = letters >> 4 & 1 // the bit that t has and f lacks
+		if letters&(0xffffffffff>>(8*word)) != spellsFalse^(-word&(spellsFalse^spellsTrue)) {
+			return 0, at
 		}
-		return 0, at
+		return word, at + 5 - int(word)
 	}
-	var sign uint64
-	if text[at] == '-' {
-		sign = 1
-	}
+	sign := (uint64(text[at]^'-') - 1) >> 63
 	start := at + int(sign)
-	for end = start; end-start < 24; {
-		value, digits := eightDigits(binary.LittleEndian.Uint64(text[end:]))
-		if word, end = word*powersOfTen[digits]+value, end+digits; digits < 8 {
-			break
-		}
+	word, digits := eightDigits(binary.LittleEndian.Uint64(text[start:]))
+	for end = start + digits; digits == 8 && end-start < 24; end += digits {
+		var value uint64
+		value, digits = eightDigits(binary.LittleEndian.Uint64(text[end:]))
+		word = word*powersOfTen[digits] + value
 	}
 	if end == start || end-start > 18 || c.scalar == scalarUnsigned && sign == 1 {
 		return 0, at

@@ -8,6 +8,8 @@ import (
 // maxRecordBytes bounds a row, and so how far a quote that is never closed is followed.
 const maxRecordBytes = 1 << 20
 
+var longRow = &flaw{"the row is longer than 1 MiB", "look for a quote that is not closed"}
+
 // A dialect is how a text file divides into rows and cells. It has its own splitter because
 // encoding/csv cannot start in mid-file or keep a bare [1, 2] in one cell.
 type dialect struct {
@@ -17,10 +19,10 @@ type dialect struct {
 }
 
 // split appends the cells of the first row, trimmed and unquoted, and returns its length, which
-// is 0 if the text ends first. A comment has no cells.
+// is 0 if the text ends first. A comment has no cells. It starts with "# ", unlike #N/A or #1.
 func (d dialect) split(cells [][]byte, text []byte) (_ [][]byte, length int) {
 	end := bytes.IndexByte(text, d.newline)
-	if end < 0 || text[0] == '#' && !bytes.HasPrefix(text, []byte("#N/A")) {
+	if end < 0 || text[0] == '#' && (d.delimiter == ' ' || text[1] == ' ' || len(bytes.TrimSpace(text[:end])) == 1) {
 		return cells, end + 1
 	}
 	if d.wrapped {

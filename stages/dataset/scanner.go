@@ -42,7 +42,7 @@ func (s *scanner) scan(r io.Reader) error {
 		case err != nil:
 			return err
 		case len(rest) > maxRecordBytes:
-			return &badRow{flaw: &flaw{"the row is longer than 1 MiB", "look for a quote that is not closed"}}
+			return &badRow{flaw: longRow}
 		case ended && len(rest) > 0:
 			return &badRow{flaw: &flaw{"a quote is not closed", "close it, and double any quote within a cell"}}
 		}

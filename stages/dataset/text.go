@@ -148,6 +148,9 @@ func (t *textFile) boundary(ctx context.Context, part int) (int64, error) {
 	}
 	at := t.file.Size() / int64(t.parts()) * int64(part)
 	window, err := t.window(ctx, at, maxRecordBytes)
+	if err == nil && bytes.IndexByte(window, t.newline) < 0 {
+		err = (&badRow{flaw: longRow}).at(fmt.Sprintf("byte %d", at))
+	}
 	return at + int64(t.rowStart(window, t.width)), err
 }
 

@@ -10,6 +10,8 @@ import (
 	"errors"
 	"io"
 	"time"
+
+	"github.com/zeebo/xxh3"
 )
 
 // smallBytes is the size up to which a file is read whole each time, and its stamp ignored.
@@ -24,7 +26,8 @@ var (
 
 // A File is one version of a file. It holds no descriptor, and is safe for concurrent use.
 type File struct {
-	// Hash is the SHA-256 of the content, in hexadecimal.
+	// Hash is in hexadecimal: SHA-256 for a small file, and for a large one the 128-bit XXH3,
+	// which keeps up with the disk while everything else waits for the key.
 	Hash string
 
 	place place
@@ -85,11 +88,12 @@ func OpenScratch(ctx context.Context, location string) (*File, error) {
 
 func (f *File) hashLarge(ctx context.Context) error {
 	time.Sleep(f.stamp.settling())
-	hash := sha256.New()
+	hash := xxh3.New()
 	if _, err := io.CopyBuffer(hash, f.Section(ctx, 0, f.Size()), make([]byte, f.ReadBytes())); err != nil {
 		return err
 	}
-	f.Hash = hex.EncodeToString(hash.Sum(nil))
+	sum := hash.Sum128().Bytes()
+	f.Hash = hex.EncodeToString(sum[:])
 	return f.Unchanged(ctx)
 }
 

@@ -11,6 +11,8 @@ import (
 // The hash of a large file is kept in the user's cache folder, after the stamp that it belongs
 // to. A memo that is missing, torn or unwritable costs only the time to hash again.
 
+const hashDigits = 32
+
 func memoOf(location string, s stamp) (path, prefix string, ok bool) {
 	cache, err := os.UserCacheDir()
 	path = filepath.Join(cache, "sieveline", "hashes", fmt.Sprintf("%x", sha256.Sum256([]byte(location))))
@@ -20,7 +22,7 @@ func memoOf(location string, s stamp) (path, prefix string, ok bool) {
 func recall(location string, s stamp) string {
 	path, prefix, ok := memoOf(location, s)
 	memo, _ := os.ReadFile(path)
-	if hash, current := strings.CutPrefix(string(memo), prefix); ok && current && len(hash) == 2*sha256.Size {
+	if hash, current := strings.CutPrefix(string(memo), prefix); ok && current && len(hash) == hashDigits {
 		return hash
 	}
 	return ""
