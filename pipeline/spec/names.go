@@ -11,7 +11,7 @@ const maxNameBytes = 100
 // An equals sign would make query engines read that folder as a column.
 func checkName(name *node, path, alsoForbidden string) error {
 	forbidden := `/\*?[]{}=$` + alsoForbidden
-	bad := func(r rune) bool { return strings.ContainsRune(forbidden, r) || !unicode.IsPrint(r) }
+	bad := func(r rune) bool { return strings.ContainsRune(forbidden, r) || unicode.IsControl(r) }
 	text := name.text
 	if text == "" || len(text) > maxNameBytes || text[0] == '.' || text != strings.TrimSpace(text) || strings.ContainsFunc(text, bad) {
 		return name.at.fail(path, "%s cannot be a name, since names become folders", name).

@@ -158,6 +158,7 @@ func TestMistakesNameTheirPlace(t *testing.T) {
 		{edit("[10, 10, 10]", "[10, 0, 10]"), "", "p.yaml:3", "too small", "least is 1"},
 		{edit("shape: $shape", "shape: [${offset}, 1, 1]"), "", "p.yaml:12", "invalid YAML", "in quotes"},
 		{edit("    kind: sieve", "\tkind: sieve"), "", "p.yaml:6", "invalid YAML", "tabs"},
+		{edit("kind: sieve", "kind:\u00a0sieve"), "", "p.yaml:6", "invalid YAML", "non-breaking"},
 		{edit("encoded:", "a/b:"), "", "p.yaml:8", "cannot be a name", "none of"},
 		{edit("encoded:", "Labels:"), "", "p.yaml:8", "letter case", "rename"},
 		{"name: ../up\n" + small, "", "p.yaml:1", "cannot be a name", "dot"},

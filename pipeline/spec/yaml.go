@@ -65,11 +65,15 @@ func (r *yamlReader) syntaxError(err error, text []byte) error {
 	line, _ := strconv.Atoi(match[1])
 	line = max(line, 1)
 	hint := "check the indentation, brackets and quotes from this line on"
-	// The parser often names the line before the fault, or the one that opens the construct.
+	// The parser often names a line next to the fault.
 	lines := strings.Split(string(text), "\n")
-	for i := line - 1; i < min(line+2, len(lines)); i++ {
+	for i := max(0, line-2); i < min(line+2, len(lines)); i++ {
 		if bracedInFlow.MatchString(lines[i]) {
 			line, hint = i+1, `inside {} or [], write $name, or put "${name}" in quotes`
+			break
+		}
+		if strings.ContainsRune(lines[i], '\u00a0') {
+			line, hint = i+1, "this line has a non-breaking space; type a plain one"
 			break
 		}
 		if strings.HasPrefix(strings.TrimLeft(lines[i], " "), "\t") {

@@ -170,6 +170,9 @@ type Recurrence struct {
 
 // RecurrenceRows gives each count as a share of the rows where any model makes that mistake.
 func (c *Comparison) RecurrenceRows(binary bool) (rows []Recurrence) {
+	if len(c.Pairs) == 0 {
+		return nil
+	}
 	list := func(mistake string, counts []uint64) {
 		var total uint64
 		for _, count := range counts {
