@@ -17,7 +17,11 @@ import (
 	"github.com/sieveline/sieveline/internal/temporaltest"
 )
 
-const sweepFile = "testdata/sweep.yaml"
+const (
+	sweepFile = "testdata/sweep.yaml"
+	// twoParts makes the encoding long enough to be shared out.
+	twoParts = "--set=span=1.5e6"
+)
 
 // A pool is one test's task queue and store.
 type pool struct {
@@ -105,7 +109,7 @@ func TestWorkers(t *testing.T) {
 	server, s3 := temporaltest.New(t), s3test.Seaweed(t)
 
 	t.Run("matrix", func(t *testing.T) {
-		p, span := newPool(t, server, s3.Location("matrix")), []string{"--set", "span=3e6"}
+		p, span := newPool(t, server, s3.Location("matrix")), []string{twoParts}
 		workers := []*daemon{p.worker(), p.worker()}
 		first := p.expect(p.submit(span...), localTables(t, span...))
 		if len(first.Stages[1].Artifact.Files()) < 2 {
@@ -122,12 +126,12 @@ func TestWorkers(t *testing.T) {
 	t.Run("repair", func(t *testing.T) {
 		p := newPool(t, server, t.TempDir())
 		p.worker()
-		file := filepath.Join(p.store, p.submit("--until", "labels").record().Stages[0].Artifact.Files()[0].Path)
+		file := filepath.Join(p.store, p.submit(twoParts, "--until", "labels").record().Stages[0].Artifact.Files()[0].Path)
 		info, err := os.Stat(file)
 		must(t, err)
 		must(t, os.Remove(file))
 		must(t, os.WriteFile(file, make([]byte, info.Size()), 0o600))
-		p.expect(p.submit("--until", "encoded"), localTables(t, "--until", "encoded"))
+		p.expect(p.submit(twoParts, "--until", "encoded"), localTables(t, twoParts, "--until", "encoded"))
 	})
 
 	t.Run("mistake", func(t *testing.T) {

@@ -3,7 +3,9 @@ package workers
 import (
 	"context"
 	"log/slog"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -33,6 +35,7 @@ type fixture struct {
 	t       *testing.T
 	store   *artifacts.Store
 	request Request
+	id      string
 	shown   board
 }
 
@@ -63,26 +66,31 @@ func (f *fixture) worker(options Options) {
 
 // submit returns a function that waits for the run's end.
 func (f *fixture) submit() func() (run.Result, error) {
-	id, _, err := f.Submit(f.t.Context(), f.store, f.request)
+	var err error
+	f.id, _, err = f.Submit(f.t.Context(), f.store, f.request)
 	must(f.t, err)
 	wait := sync.OnceValues(func() (run.Result, error) {
-		_, result, err := f.Follow(f.t.Context(), id, &f.shown)
+		_, result, err := f.Follow(f.t.Context(), f.id, &f.shown)
 		return result, err
 	})
 	f.background(func(context.Context) { _, _ = wait() })
 	return wait
 }
 
-func (f *fixture) awaitNote(text string) {
+func (f *fixture) eventually(what string, happened func() bool) {
 	f.t.Helper()
-	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(50 * time.Millisecond) {
-		for _, e := range f.shown.snapshot().Events {
-			if strings.Contains(e.Note, text) {
-				return
-			}
+	for deadline := time.Now().Add(time.Minute); !happened(); time.Sleep(200 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			f.t.Fatalf("waited in vain until %s: %v", what, f.shown.snapshot().Events)
 		}
 	}
-	f.t.Fatalf("the submitter was not told %q: %v", text, f.shown.snapshot().Events)
+}
+
+func (f *fixture) awaitNote(text string) {
+	f.t.Helper()
+	f.eventually("the submitter is told "+text, func() bool {
+		return slices.ContainsFunc(f.shown.snapshot().Events, func(e event) bool { return strings.Contains(e.Note, text) })
+	})
 }
 
 func TestCluster(t *testing.T) {
@@ -106,6 +114,33 @@ func TestCluster(t *testing.T) {
 		f.worker(Options{})
 		f.submit()
 		f.awaitNote("is not what the submitter sees")
+	})
+
+	parallel("commands", func(t *testing.T, f *fixture) {
+		marker := filepath.Join(t.TempDir(), "ran")
+		f.request.Source = "stages: {own: {kind: command, run: [sh, -c, 'touch " + marker + "']}}"
+		f.worker(Options{})
+		_, err := f.submit()()
+		if _, missing := os.Stat(marker); missing == nil || err == nil || !strings.Contains(err.Error(), "without --allow-commands") {
+			t.Errorf("the run ended with %v, and the program's file with %v", err, missing)
+		}
+	})
+
+	parallel("terminated", func(t *testing.T, f *fixture) {
+		f.request.Source = "stages: {own: {kind: command, run: [sleep, 600]}}"
+		f.worker(Options{AllowCommands: true})
+		wait := f.submit()
+		f.eventually("the stage starts", func() bool { return len(f.shown.snapshot().Running) > 0 })
+		must(t, f.client.TerminateWorkflow(t.Context(), f.id, "", "a test"))
+		if _, err := wait(); err == nil || !strings.Contains(err.Error(), "stopped in Temporal") {
+			t.Errorf("got %v", err)
+		}
+		f.eventually("the stage stops", func() bool {
+			open, err := f.client.CountWorkflow(t.Context(), &workflowservice.CountWorkflowExecutionsRequest{
+				Query: "TaskQueue = 'terminated' AND ExecutionStatus = 'Running'",
+			})
+			return err == nil && open.GetCount() == 0
+		})
 	})
 
 	// The portable back end stands in for a card.

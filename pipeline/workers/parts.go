@@ -16,8 +16,10 @@ import (
 func (w *Worker) part(ctx context.Context, o order, part int) (time.Time, error) {
 	began := time.Now()
 	return began, w.serve(ctx, o, new(tally), func(ctx context.Context, s *site, on *device) error {
-		job, ok := s.jobs.Get(placed{o.Ref, on})
-		if !ok || activity.GetInfo(ctx).Attempt > 1 {
+		info := activity.GetInfo(ctx)
+		key := placed{info.WorkflowExecution.RunID, on}
+		job, ok := s.jobs.Get(key)
+		if !ok || info.Attempt > 1 {
 			task, err := w.task(ctx, s, o, on)
 			if err != nil {
 				return err
@@ -25,7 +27,7 @@ func (w *Worker) part(ctx context.Context, o order, part int) (time.Time, error)
 			if job, err = on.Start(ctx, task); err != nil {
 				return err
 			}
-			s.jobs.Add(placed{o.Ref, on}, job)
+			s.jobs.Add(key, job)
 		}
 		return on.RunPart(ctx, job, part)
 	})

@@ -34,10 +34,11 @@ type site struct {
 	over    bool
 }
 
-// placed is an artifact on the device that works on it.
+// placed is one run of a stage's workflow, on one device. The artifact would not do as a key:
+// after a repair, the same one is made from other files.
 type placed struct {
-	artifacts.Ref
-	on *device
+	workflowRun string
+	on          *device
 }
 
 // open returns a run's site. Every error is a refusal, since the submitter has made the same plan.
