@@ -19,7 +19,8 @@ import (
 // Pending is the status of a stage that has yet to run. Only a preview shows it.
 const Pending = "pending"
 
-// Options are the choices of one run.
+// Options are the choices of one run. They reach workers as JSON, without those that each
+// process sets for itself.
 type Options struct {
 	// Until limits the run to these stages and what they need. Force remakes these stages.
 	Until, Force []string
@@ -28,13 +29,13 @@ type Options struct {
 	Device       string
 	DeviceChosen bool
 	// Warn, if set, is told of a risk before any work starts.
-	Warn func(text string)
+	Warn func(text string) `json:"-"`
 	// Build identifies this program in manifests and records.
-	Build string
+	Build string `json:"-"`
 	// ID and Started are set for a run that may pass from one process to another. Each of them
 	// then counts what the others made as this run's work.
-	ID      string
-	Started time.Time
+	ID      string    `json:"-"`
+	Started time.Time `json:"-"`
 }
 
 // An Observer is told what a run does, from many goroutines.

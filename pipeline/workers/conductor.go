@@ -61,6 +61,7 @@ func (w *Worker) fire(ctx context.Context, s *site, fired time.Time, progress *b
 func (w *Worker) walk(ctx context.Context, s *site, a assignment, progress *board, v *verdict) error {
 	options := s.request.Options
 	options.Build, options.ID, options.Started = w.Build, a.RunID, a.Started
+	options.Warn = func(text string) { progress.Note("warning: " + text) }
 	if options.Device == "" {
 		options.Device = w.bestDevice(ctx)
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -111,10 +112,12 @@ func TestPayloadsStaySmallAtTenThousandCases(t *testing.T) {
 	}
 	in, err := referTo(t.Context(), store, manifests)
 	must(t, err)
+	filed, err := Request{Source: strings.Repeat("#", 1<<20)}.file(t.Context(), store)
+	must(t, err)
 	// Temporal warns of payloads above 256 KB, and a batch of orders must fit in 4 MB.
 	for limit, value := range map[int]any{
 		256_000:                verdict{Progress: progress.snapshot(), Failures: failuresOf(errors.Join(errs...))},
-		4_000_000 / batchParts: order{Inputs: in},
+		4_000_000 / batchParts: order{assignment: assignment{Ticket: filed}, Inputs: in},
 	} {
 		payload, err := converter.GetDefaultDataConverter().ToPayload(value)
 		if must(t, err); payload.Size() > limit {
