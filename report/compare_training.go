@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -16,7 +17,7 @@ func overlays(all []family) (figures []*figure) {
 		if len(trials) < 2 {
 			lone = append(lone, trials...)
 		} else if len(figures) < mostOverlays {
-			figures = append(figures, overlay(spaced(trials, chart.Styles), &f)...)
+			figures = append(figures, overlay(trials, &f)...)
 		}
 	}
 	if lone = first(distinctBy(lone, modelOf), 3*chart.Styles); len(lone) > 1 {
@@ -28,7 +29,7 @@ func overlays(all []family) (figures []*figure) {
 	return figures
 }
 
-// overlay draws some of a family's trials, or trials of no one family.
+// overlay draws a family's trials, or trials of no one family.
 func overlay(trials []*trial, f *family) []*figure {
 	var shared, aside string
 	if f != nil {
@@ -41,10 +42,14 @@ func overlay(trials []*trial, f *family) []*figure {
 	case judgedByRecall(trials):
 		c.Y.Label, value, caption = "mean recall", historyRow.meanRecall, "The mean of the two classes' recalls on the monitored rows. A constant answer gives 0.5."
 	}
+	if len(trials) > chart.Styles {
+		caption += fmt.Sprintf(" %d of the %d models are drawn.", chart.Styles, len(trials))
+		trials = spaced(trials, chart.Styles)
+	}
 	perEpoch := differInEpochLength(trials)
 	for i, t := range trials {
 		training := t.byKind["train"]
-		series := curve(training, line(strings.TrimPrefix(t.title, shared)), chart.Style(i), value)
+		series := curve(training, abbreviated(line(strings.TrimPrefix(t.title, shared))), chart.Style(i), value)
 		if series.Mark = chart.Line; perEpoch {
 			c.X = chart.Axis{Label: "epoch", Include: []float64{0}}
 			for k := range series.Points {

@@ -99,7 +99,7 @@ type scenario struct {
 // scenarios splits a family by some of its params.
 func (f family) scenarios(prefix string, params []string) (all []scenario) {
 	for _, trials := range groupBy(f.trials, func(t *trial) string { return t.assignments(params) }) {
-		all = append(all, scenario{cmp.Or(line(prefix, trials[0].assignments(params)), trials[0].title), trials})
+		all = append(all, scenario{abbreviated(cmp.Or(line(prefix, trials[0].assignments(params)), trials[0].title)), trials})
 	}
 	return all
 }

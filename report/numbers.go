@@ -82,6 +82,13 @@ func grouped(text string) string {
 	})
 }
 
+var roundNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`=[1-9]0{6,}\b`) })
+
+// abbreviated writes offset=1000000000000 as offset=1e12, for a plot that has little room.
+func abbreviated(text string) string {
+	return roundNumber().ReplaceAllStringFunc(text, func(value string) string { return fmt.Sprintf("%se%d", value[:2], len(value)-2) })
+}
+
 func texts[T any](values []T) []string {
 	words := make([]string, len(values))
 	for i, value := range values {

@@ -80,6 +80,12 @@ func TestMatrixIsCompared(t *testing.T) {
 	}
 }
 
+func TestRoundParamsAreAbbreviatedInPlots(t *testing.T) {
+	f := multiplied(example(t, "wheel"), 2, true)
+	f.record.Cases[1].Params["x"] = []byte("3000000000000")
+	demand(t, readable(string(must(f.compose(t).Figures("svg"))["recall-by-scenario.svg"])), `x=0 x=3e12`)
+}
+
 func TestEveryShapeOfPipelineIsShown(t *testing.T) {
 	f := example(t, "targets")
 	demand(t, readable(f.page()), `What is μ\(n\)\?`, `What is gcd\(n, n2\)\?`, `What is n mod 7\?`, `between 2 and 18,446,744,073,709,551,615`,
