@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Iterator, Mapping
@@ -32,34 +33,50 @@ class Workspace:
     command: Path
     folder: Path
 
-    def run(self, stages: Stages | Path, threads: int, *flags: str) -> Timing:
-        file = stages
-        if not isinstance(file, Path):
-            file = self.folder / "bench.yaml"
-            file.write_text(json.dumps({"stages": stages}))
-        args = [str(self.command), "run", str(file), "--json", "--store", str(self.folder / "out"), *flags]
+    @property
+    def file(self) -> Path:
+        return self.folder / "bench.yaml"
+
+    @property
+    def store(self) -> Path:
+        return self.folder / "out"
+
+    def execute(self, args: list[str], threads: int, env: Mapping[str, str] | None = None) -> tuple[float, float, bytes]:
+        """Returns the command's seconds, its peak memory in MiB and its output."""
+        env = {**os.environ, **(env or {}), "GOMAXPROCS": str(threads)}
         with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as log:
             start = time.perf_counter()
-            process = subprocess.Popen(args, stdout=output, stderr=log, env=os.environ | {"GOMAXPROCS": str(threads)})
+            process = subprocess.Popen([self.command, *args], stdout=output, stderr=log, env=env)
             _, status, usage = os.wait4(process.pid, 0)
             seconds = time.perf_counter() - start
             output.seek(0)
             log.seek(0)
             if status:
                 raise RuntimeError(log.read().decode())
-            record = json.load(output)
-        return Timing(seconds, usage.ru_maxrss / 1024, {s["name"]: s["seconds"] for s in record["stages"]}, record)
+            return seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10), output.read()
+
+    def run(self, stages: Stages | Path, threads: int, *flags: str, env: Mapping[str, str] | None = None) -> Timing:
+        file = stages
+        if not isinstance(file, Path):
+            file = self.file
+            file.write_text(json.dumps({"stages": stages}))
+        seconds, peak_mib, output = self.execute(["run", str(file), "--json", "--store", str(self.store), *flags], threads, env)
+        record = json.loads(output)
+        return Timing(seconds, peak_mib, {s["name"]: s["seconds"] for s in record["stages"]}, record)
+
+    def prepare(self, stages: Stages, name: str) -> None:
+        """Puts every stage but one in the store."""
+        if flags := [word for stage in stages if stage != name for word in ("--until", stage)]:
+            self.run(stages, os.cpu_count() or 1, *flags)
 
     def repeat(self, stages: Stages, name: str, threads: int, times: int) -> Timing:
         """Returns the median of several runs of one stage, with its inputs already in the store."""
-        for stage in stages:
-            if stage != name:
-                self.run(stages, os.cpu_count() or 1, "--until", stage)
+        self.prepare(stages, name)
         runs = [self.run(stages, threads, "--force", name) for _ in range(times)]
         return sorted(runs, key=lambda timing: timing.stages[name])[times // 2]
 
     def table(self, stage: str, table: str, pipeline: str = "bench") -> Path:
-        return self.folder / "out/latest" / pipeline / stage / table
+        return self.store / "latest" / pipeline / stage / table
 
 
 def build(folder: Path) -> Path:
