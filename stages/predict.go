@@ -75,7 +75,7 @@ func (p *Predict) Plan(context.Context) (plan Plan, err error) {
 	}
 	plan.Tables = []Table{{Name: "predictions", Schema: p.scorer.Codec.Schema(plan.Descriptor.InputColumns()), Rows: p.rows.Len()}}
 	plan.Bytes, plan.integer = p.rowSize().times(p.rows.Len()), p.Input.integer
-	p.partRows = partRows(p.rows, learn.PartRows(layout))
+	p.partRows = partRows(p.rows, learn.PartRows(layout, p.rows.Len()))
 	plan.Parts, plan.Size, plan.Unit = p.rows.Parts(p.partRows), p.rows.Len(), "integers"
 	return plan, nil
 }

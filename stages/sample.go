@@ -61,7 +61,7 @@ func (s *Sample) Plan(context.Context) (plan Plan, err error) {
 			return plan, s.tooFew()
 		}
 	}
-	s.partRows = bulkRows(s.positions, table.BatchRows, 64*table.BatchRows)
+	s.partRows = bulkRows(s.positions, table.BatchRows/4, 64*table.BatchRows)
 	return Plan{Layout: s.labels.layout(descriptor, s.Count, s.integerSize()), Parts: s.positions.Parts(s.partRows), Size: s.positions.Len(), Unit: "draws"}, nil
 }
 

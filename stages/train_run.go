@@ -96,7 +96,7 @@ func (t *Train) observe(ctx context.Context, job *train.Job, w *Work) {
 		job.MonitorEvery = t.Monitor.Every
 		job.Monitor = func(_ int, model *train.Model) (map[string]float64, error) {
 			scorer := &learn.Scorer{Codec: t.codec, Model: model, Table: input, Weights: t.model.Weights}
-			return scorer.Measure(ctx, learn.Run(t.Monitor.Rows), learn.PartRows(t.layout), w.Threads())
+			return scorer.Measure(ctx, learn.Run(t.Monitor.Rows), learn.PartRows(t.layout, t.Monitor.Rows.Len()), w.Threads())
 		}
 	}
 }

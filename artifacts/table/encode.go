@@ -84,7 +84,7 @@ func (e *encoder) values(p *page) (encoding format.Encoding, b bounds, err error
 	case integers && p.width == 4 && p.count > 0 && (b.high-b.low < 1<<16 || mostlyAscending(unsafecast.Slice[int32](p.values))):
 		e.scratch, err = parquet.DeltaBinaryPacked.EncodeInt32(e.scratch, unsafecast.Slice[int32](p.values))
 	// Lists of factors come out a third larger as deltas, and spare zstd nearly all its time.
-	case integers && p.width == 8 && p.count > 0 && (p.list || mostlyAscending(unsafecast.Slice[int64](p.values))):
+	case integers && p.width == 8 && p.count > 0 && (p.list || evenlyWide(p.values, b) || mostlyAscending(unsafecast.Slice[int64](p.values))):
 		e.scratch, err = parquet.DeltaBinaryPacked.EncodeInt64(e.scratch, unsafecast.Slice[int64](p.values))
 	case p.leaf.ID() == arrow.STRING:
 		encoding = format.Plain
@@ -111,6 +111,17 @@ func (e *encoder) frame(dst []byte, header format.PageHeader) (_ []byte, uncompr
 	header.CRC = int32(crc32.ChecksumIEEE(e.scratch))
 	prefix, err := thrift.Marshal(protocol, &header)
 	return append(append(dst, prefix...), e.scratch...), int64(len(prefix) + size), err
+}
+
+// evenlyWide reports whether 64-bit values mostly need all the bits of the greatest, which leaves a byte
+// or more unused. Packing them as deltas then saves as much as zstd would, in far less time.
+func evenlyWide(page []byte, b bounds) bool {
+	values := unsafecast.Slice[uint64](page)
+	sample, widest, unused := values[:min(len(values), 512)], bits.Len64(b.high-b.low), 0
+	for _, v := range sample {
+		unused += widest - min(widest, bits.Len64(v))
+	}
+	return 16 < widest && widest < 56 && unused < 3*len(sample)
 }
 
 // mostlyAscending reports whether deltas will be smaller than the values, judging by the first ones.

@@ -33,15 +33,18 @@ type Corruption struct {
 	Seed     uint64
 }
 
-// PartRows returns how many rows make a part: whole windows, and about a second's work at most.
-func PartRows(layout *nets.Layout) int64 {
+// PartRows returns how many of so many rows make a part: whole windows, and about a second's work at
+// most. A short job takes less, down to an eighth, so that it too has parts to share among threads.
+func PartRows(layout *nets.Layout, all int64) int64 {
 	const mostRows, activationBudget, outputBudget = 1 << 18, 1 << 30, 1 << 22
 	window := nets.Window(layout.Config)
 	rows := min(mostRows, outputBudget/layout.Task.Output.Logits())
 	if _, gathers := layout.Config.(nets.Windowed); !gathers {
 		rows = min(rows, max(64, activationBudget/layout.Activations))
 	}
-	return int64(max(1, rows/window) * window)
+	const wantedParts = 8
+	rows = int(min(int64(rows), max(int64(rows/8), (all+wantedParts-1)/wantedParts)))
+	return int64((rows + window - 1) / window * window)
 }
 
 // outputs holds what the network said of consecutive rows.
