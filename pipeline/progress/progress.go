@@ -128,6 +128,8 @@ func (d *Display) Close() {
 		d.Note(fmt.Sprintf("%d more stages were cached", more))
 	}
 	if d.bars != nil {
+		// Lines are drawn only along with bars, so the last ones would be lost without this blank one.
+		d.bars.New(0, mpb.NopStyle()).Abort(true)
 		d.bars.Wait()
 	}
 }
