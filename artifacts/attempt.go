@@ -2,6 +2,7 @@ package artifacts
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -36,6 +37,8 @@ type FileWriter struct {
 	upload hashingUpload
 	file   File
 	done   bool
+
+	finishErr error
 }
 
 // Create starts a file of a table. Its name gets the suffix .parquet if it lacks it.
@@ -66,13 +69,19 @@ func (w *FileWriter) Write(record arrow.Record) error {
 	return w.table.Write(record)
 }
 
+// Finish encodes the last rows, so that Close has only to wait for the store. No Write may follow.
+func (w *FileWriter) Finish() error {
+	if w.table != nil {
+		w.finishErr = cmp.Or(w.table.Close(), w.buffer.Flush())
+		w.table = nil
+	}
+	return w.finishErr
+}
+
 // Close finishes the file and makes it durable.
 func (w *FileWriter) Close() (File, error) {
 	defer w.Abort()
-	if err := w.table.Close(); err != nil {
-		return File{}, err
-	}
-	if err := w.buffer.Flush(); err != nil {
+	if err := w.Finish(); err != nil {
 		return File{}, err
 	}
 	w.done = true

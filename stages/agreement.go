@@ -113,6 +113,7 @@ func (a *Agreement) align() error {
 func (a *Agreement) Run(ctx context.Context, part int, w *Work) error {
 	rows, comparison := a.rows.Part(part, a.partRows), judge.NewComparison(len(a.Inputs))
 	sheets, tables := make([]judge.Sheet, len(a.Inputs)), make([]*table.Table, len(a.Inputs))
+	var reader judge.Reader
 	for i := range tables {
 		tables[i] = a.Inputs[i].Open()
 	}
@@ -120,7 +121,7 @@ func (a *Agreement) Run(ctx context.Context, part int, w *Work) error {
 		stretch := rows.Part(step, table.BatchRows)
 		for i := range sheets {
 			sheet, lo := &sheets[i], a.starts[i]+stretch.Lo
-			reader := judge.Reader{Classes: a.classes[i], IncludeSeen: a.IncludeSeen}
+			reader.Classes, reader.IncludeSeen = a.classes[i], a.IncludeSeen
 			inputs := a.Inputs[i].Descriptor.InputColumns()
 			sheet.Reset(int(stretch.Len()))
 			for batch, err := range tables[i].Scan(ctx, lo, lo+stretch.Len(), judge.Columns(inputs...)...) {

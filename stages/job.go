@@ -95,7 +95,10 @@ func (j *Job) RunPart(ctx context.Context, part int) error {
 func (j *Job) RunPartThen(ctx context.Context, part int, computed func()) error {
 	_, err := j.perform(ctx, partName(part), func(w *Work) error {
 		defer computed()
-		return j.stage.Run(ctx, part, w)
+		if err := j.stage.Run(ctx, part, w); err != nil {
+			return err
+		}
+		return w.finish()
 	})
 	return err
 }

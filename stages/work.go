@@ -102,6 +102,15 @@ func (w *Work) Written(part int, name string) *table.Table {
 	return w.job.open(name, w.job.receipt(partName(part)))
 }
 
+func (w *Work) finish() error {
+	for _, writer := range w.writers {
+		if err := writer.Finish(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // record closes the files and stores the receipt that makes them count.
 func (w *Work) record() (artifacts.Receipt, error) {
 	receipt := artifacts.Receipt{Name: w.name, Files: map[string]artifacts.File{}}

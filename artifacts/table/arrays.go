@@ -83,5 +83,15 @@ func resize[T any](s []T, n int) []T {
 	if n <= cap(s) {
 		return s[:n]
 	}
-	return append(s[:cap(s)], make([]T, n-cap(s))...)
+	// Append grows a long slice by a quarter at a time, and so would copy a page five times over.
+	grown := make([]T, n, max(n+n/8, min(4*cap(s), cap(s)+pageBytes)))
+	copy(grown, s[:cap(s)])
+	return grown
+}
+
+// extend is append by way of resize.
+func extend(s, more []byte) []byte {
+	s = resize(s, len(s)+len(more))
+	copy(s[len(s)-len(more):], more)
+	return s
 }

@@ -93,7 +93,7 @@ func (e *encoder) values(p *page) (encoding format.Encoding, b bounds, err error
 		e.body = append(e.body, p.values...)
 		return format.Plain, b, nil
 	}
-	e.body = append(e.body, e.scratch...)
+	e.body = extend(e.body, e.scratch)
 	return encoding, b, err
 }
 
@@ -110,7 +110,7 @@ func (e *encoder) frame(dst []byte, header format.PageHeader) (_ []byte, uncompr
 	header.UncompressedPageSize, header.CompressedPageSize = int32(size), int32(len(e.scratch))
 	header.CRC = int32(crc32.ChecksumIEEE(e.scratch))
 	prefix, err := thrift.Marshal(protocol, &header)
-	return append(append(dst, prefix...), e.scratch...), int64(len(prefix) + size), err
+	return extend(extend(dst, prefix), e.scratch), int64(len(prefix) + size), err
 }
 
 // evenlyWide reports whether 64-bit values mostly need all the bits of the greatest, which leaves a byte

@@ -104,7 +104,7 @@ func (p *page) addValues(column arrow.Array, lo, hi int) {
 		clear(p.values[used:])
 		bitutil.CopyBitmap(data.Buffers()[1].Bytes(), data.Offset()+lo, hi-lo, p.values, p.count)
 	default:
-		p.values = append(p.values, data.Buffers()[1].Bytes()[(data.Offset()+lo)*p.width:(data.Offset()+hi)*p.width]...)
+		p.values = extend(p.values, data.Buffers()[1].Bytes()[(data.Offset()+lo)*p.width:(data.Offset()+hi)*p.width])
 	}
 	p.count += hi - lo
 }

@@ -26,7 +26,11 @@ type Table struct {
 	files   []File
 	starts  []int64 // the row at which each file starts, then the number of rows
 	indexes []atomic.Pointer[[]group]
+	indexed atomic.Int64 // about how many pages the indexes locate
 }
+
+// mostIndexed keeps the indexes of a long, wide table to some 50 MiB. Past it, they are forgotten and read again.
+const mostIndexed = 1 << 21
 
 // New returns the table of files that a Writer wrote with the given schema. It reads nothing.
 func New(schema *arrow.Schema, files []File) *Table {
@@ -82,10 +86,21 @@ func (t *Table) index(ctx context.Context, f int) ([]group, error) {
 		return *groups, nil
 	}
 	groups, err := readIndex(ctx, t.files[f], t.schema.NumFields())
-	if err == nil {
-		t.indexes[f].Store(&groups)
+	if err != nil {
+		return nil, err
 	}
-	return groups, err
+	pages := 0
+	for _, g := range groups {
+		pages += len(g.pages) * len(g.starts)
+	}
+	if t.indexed.Add(int64(pages)) > mostIndexed {
+		t.indexed.Store(int64(pages))
+		for i := range t.indexes {
+			t.indexes[i].Store(nil)
+		}
+	}
+	t.indexes[f].Store(&groups)
+	return groups, nil
 }
 
 // containing returns the last i with starts[i] <= row.

@@ -1,9 +1,6 @@
 package arith
 
-import (
-	"math/bits"
-	"slices"
-)
+import "math/bits"
 
 // maxSparseness is the most integers that a sieve will cover for each one that is wanted.
 const maxSparseness = 16
@@ -101,13 +98,16 @@ func (b *Batch) Factors() Factorizations {
 	}
 	appendFactors := AppendFactors
 	if b.span.Last < tabulatedBelow && b.count >= 1<<12 { // fewer would not repay the table
-		appendFactors = smallestFactors().appendFactors
+		appendFactors = smallestFactors(b.span.Last).appendFactors
 	} else if b.dense() {
 		limit, _ := b.sieveLimit()
 		b.factorSieve.run(b.span, limit)
 		appendFactors = b.factorSieve.appendFactors
 	}
-	offsets, primes := resize(b.factors.Offsets, b.count+1), slices.Grow(b.factors.Primes[:0], 4*b.count)
+	offsets, primes := resize(b.factors.Offsets, b.count+1), b.factors.Primes[:0]
+	if cap(primes) < 4*b.count {
+		primes = make([]uint64, 0, 5*b.count)
+	}
 	offsets[0] = 0
 	for i := range b.count {
 		primes = appendFactors(primes, b.at(i))

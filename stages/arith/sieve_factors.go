@@ -144,18 +144,29 @@ const tabulatedBelow = 1 << 22
 // A factorTable gives each odd n, at n/2, its least prime factor, or 0 if it is 1 or a prime.
 type factorTable [tabulatedBelow / 2]uint16
 
-var smallestFactors = sync.OnceValue(func() *factorTable {
-	table, primes := new(factorTable), primesUpTo(Sqrt(tabulatedBelow))[1:]
-	const stretch = 4 * cacheBytes
-	for low := uint32(0); low < uint32(len(table)); low += stretch {
-		for _, p := range slices.Backward(primes) {
-			for at := max(p*p/2, low+(p+p/2-low%p)%p); at < low+stretch; at += p {
-				table[at] = uint16(p)
-			}
+const tableStretch = cacheBytes
+
+var (
+	sharedFactors factorTable
+	tabulated     [len(sharedFactors) / tableStretch]sync.Once
+)
+
+// smallestFactors returns the table, filled at least as far as last.
+func smallestFactors(last uint64) *factorTable {
+	for i := range uint32(last/2/tableStretch) + 1 {
+		tabulated[i].Do(func() { sharedFactors.fill(i * tableStretch) })
+	}
+	return &sharedFactors
+}
+
+func (t *factorTable) fill(low uint32) {
+	stretch := t[low:][:tableStretch]
+	for _, p := range slices.Backward(primesUpTo(Sqrt(2 * uint64(low+tableStretch)))[1:]) {
+		for at := max(p*p/2, low+(p+p/2-low%p)%p) - low; at < tableStretch; at += p {
+			stretch[at] = uint16(p)
 		}
 	}
-	return table
-})
+}
 
 func (t *factorTable) appendFactors(factors []uint64, n uint64) []uint64 {
 	for ; n&1 == 0 && n != 0; n >>= 1 {

@@ -1,6 +1,8 @@
 package judge
 
 import (
+	"slices"
+
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/bitutil"
 
@@ -19,7 +21,7 @@ type Sheet struct {
 
 // Reset empties the sheet, for so many rows.
 func (s *Sheet) Reset(rows int) {
-	*s = Sheet{0, s.answers[:0], newBits(rows), newBits(rows), newBits(rows)}
+	*s = Sheet{0, slices.Grow(s.answers[:0], rows), newBits(rows), newBits(rows), newBits(rows)}
 }
 
 // Take appends the reader's batch, whose input integers are in the named columns.
