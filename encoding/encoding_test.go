@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/sieveline/sieveline/internal/property"
 )
 
 func encoded(s Scheme, integers []uint64) [][]int32 {
@@ -32,7 +34,7 @@ func drawIntegers(t *rapid.T) []uint64 {
 }
 
 func TestSparseIndicesRebuildTheInteger(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		integers := drawIntegers(t)
 		s := Scheme{Kind: "sparse", Shape: rapid.SliceOfN(rapid.IntRange(1, 200), 3, 3).Draw(t, "shape"), Origin: slices.Min(integers)}
 		if _, err := s.Fit(s.Origin, slices.Max(integers)); err != nil {
@@ -73,7 +75,7 @@ func TestSparseShapeHoldsExactlyItsVolume(t *testing.T) {
 }
 
 func TestResiduesMatchDivision(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		integers := append(drawIntegers(t), rapid.SliceOfN(rapid.Just(uint64(math.MaxUint64)), 0, 1).Draw(t, "top")...)
 		s := Scheme{Kind: "residues", Moduli: rapid.SliceOfN(rapid.IntRange(2, 1<<20), 1, 5).Draw(t, "moduli")}
 		for i, column := range encoded(s, integers) {
@@ -87,7 +89,7 @@ func TestResiduesMatchDivision(t *testing.T) {
 }
 
 func TestDigitsRebuildTheInteger(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		integers := drawIntegers(t)
 		s, err := Scheme{Kind: "digits", Base: rapid.IntRange(2, 2000).Draw(t, "base")}.Fit(0, slices.Max(integers))
 		if err != nil {

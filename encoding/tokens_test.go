@@ -5,10 +5,12 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/sieveline/sieveline/internal/property"
 )
 
 func TestSpellingRoundTrips(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		v := Vocabulary{Base: rapid.IntRange(2, 1000).Draw(t, "base")}
 		magnitude := rapid.Uint64().Draw(t, "magnitude")
 		negative := magnitude > 0 && rapid.Bool().Draw(t, "negative")

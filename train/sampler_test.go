@@ -7,11 +7,12 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/sieveline/sieveline/internal/property"
 	"github.com/sieveline/sieveline/train/nets"
 )
 
 func TestPermuteIsAPermutation(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		k, seen := key(rapid.Uint64().Draw(t, "key")), make([]bool, rapid.IntRange(1, 3000).Draw(t, "n"))
 		for i := range seen {
 			seen[k.permute(i, len(seen))] = true
