@@ -19,7 +19,9 @@ func decode(n *node, path string, tag reflect.StructTag, into reflect.Value) err
 	}
 	switch target := into.Addr().Interface().(type) {
 	case *stages.Input:
-		target.Stage = n.text
+		if target.Stage = n.text; n.shape == scalar && n.text == "" {
+			return n.at.fail(path, "the name is empty").advise("name a stage, or write null for none")
+		}
 		return n.expect(scalar, path, "the name of a stage")
 	case *stages.Rows:
 		return decodeRows(n, path, target)
@@ -69,6 +71,9 @@ func decodeMap(n *node, path string, tag reflect.StructTag, into reflect.Value) 
 	}
 	into.Set(reflect.MakeMap(into.Type()))
 	for i, key := range n.keys {
+		if n.items[i].shape == null {
+			continue
+		}
 		value := reflect.New(into.Type().Elem()).Elem()
 		if err := decode(n.items[i], join(path, key.text), tag, value); err != nil {
 			return err

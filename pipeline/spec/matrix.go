@@ -48,7 +48,7 @@ func expandEntry(entry *node, base *params, fixed map[string]bool, room int) ([]
 	}
 	product := []choice{{values: map[string]*node{}}}
 	if label := entry.get("label"); label != nil {
-		if err := label.expect(scalar, "matrix.label", "a text"); err != nil {
+		if err := label.expect(scalar, "matrix.label", "one text: label names the entry, so a param that the matrix varies needs another name"); err != nil {
 			return nil, err
 		}
 		product[0].label = label.text

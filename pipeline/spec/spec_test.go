@@ -116,6 +116,14 @@ func TestSpellingChangesNoSetting(t *testing.T) {
 	}
 }
 
+const model = "stages: {m: {kind: train, input: e, network: mlp, target: moebius, steps: 5, class_weights: {0: 2, 1: 3}}}"
+
+func TestNullLeavesAnEntryOut(t *testing.T) {
+	if got := settingsOf(read(t, model, "m.class_weights.0=null").Cases[0]); !strings.Contains(got, `"class_weights":{"1":3}`) {
+		t.Error(got)
+	}
+}
+
 func TestMatrix(t *testing.T) {
 	text := small + "matrix:\n  - {label: a, offset: [1, 2], shape: [[10, 10, 10], [20, 20, 20]]}\n  - {offset: [3, 3e0]}\n"
 	describe := func(p *Pipeline) (cases []string) {
@@ -148,6 +156,8 @@ func TestMistakesNameTheirPlace(t *testing.T) {
 		{edit("    kind: sieve\n", ""), "", "p.yaml:5", `"kind" is missing`, "sieve"},
 		{edit("    input: labels\n", ""), "", "p.yaml:8", `"input" is missing`, "add it"},
 		{edit("input: labels", "input:"), "", "p.yaml:10", "value is missing", "remove the line"},
+		{edit("input: labels", `input: ""`), "", "p.yaml:10", "name is empty", "name a stage"},
+		{small + "matrix: [{label: [a, b]}]\n", "", "p.yaml:13", "found a list", "another name"},
 		{small + "    encoding: digits\n", "", "p.yaml:13", "given twice, first at p.yaml:11", "remove"},
 		{edit("1e3", "1.5"), "", "p.yaml:7", "fraction", "whole"},
 		{edit("1e3", "2^64+1"), "", "p.yaml:7", "out of bounds", "2^64"},
