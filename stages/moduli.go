@@ -8,8 +8,8 @@ import (
 
 // Moduli chooses the moduli of the residues encoding.
 type Moduli struct {
-	List   []int `json:"list,omitempty" short:"list" min:"2" max:"2^20" doc:"The moduli themselves."`
-	Primes Rows  `json:"primes,omitzero" doc:"Positions in the list of primes: 0..100 is the first hundred."`
+	List   []int `json:"list,omitempty" choice:"moduli" short:"list" min:"2" max:"2^20" doc:"The moduli themselves."`
+	Primes Rows  `json:"primes,omitzero" choice:"moduli" doc:"Positions in the list of primes: 0..100 is the first hundred."`
 	Except []int `json:"except,omitempty" doc:"Moduli to leave out."`
 }
 

@@ -38,8 +38,8 @@ type Predict struct {
 
 // Corrupt chooses features to replace by random values.
 type Corrupt struct {
-	Only   []string `json:"only,omitempty" short:"list" doc:"Replace these columns."`
-	Except []string `json:"except,omitzero" doc:"Replace all but these columns."`
+	Only   []string `json:"only,omitempty" choice:"columns" short:"list" doc:"Replace these columns."`
+	Except []string `json:"except,omitzero" choice:"columns" doc:"Replace all but these columns."`
 	Seed   uint64   `json:"seed" doc:"Decides the random values."`
 }
 

@@ -13,6 +13,7 @@ import (
 //	required:"true"   the file must give it
 //	min:"1" max:"9"   the bounds of a number, or of each number in a list
 //	oneof:"a b"       the values that a text may take
+//	choice:"length"   it is one of the alternatives with this tag, so a flag that sets it drops the file's
 //	short:"scalar"    it takes the value when the file gives a scalar in place of its group
 //	short:"list"      the same for a list, and short:"map" for a map, which then has no long form
 //	short:"word"      a boolean that is set when the file gives its name in place of its group

@@ -21,12 +21,12 @@ type Train struct {
 	Target         Target         `json:"target" required:"true" doc:"What to learn."`
 	Network        Network        `json:"network" required:"true" doc:"The network."`
 	Optimizer      nets.Optimizer `json:"optimizer" doc:"The update rule and its schedule."`
-	PositiveWeight PositiveWeight `json:"positive_weight" doc:"The weight of the second of two classes. Default: 1."`
-	ClassWeights   ClassWeights   `json:"class_weights,omitzero" doc:"The weight of each class."`
+	PositiveWeight PositiveWeight `json:"positive_weight" choice:"weights" doc:"The weight of the second of two classes. Default: 1."`
+	ClassWeights   ClassWeights   `json:"class_weights,omitzero" choice:"weights" doc:"The weight of each class."`
 	Resample       float64        `json:"resample" min:"1e-9" max:"1" doc:"The share of the rows that each epoch draws afresh."`
 	Batch          int            `json:"batch" min:"1" max:"2^20" doc:"Integers a step, rounded to whole windows."`
-	Epochs         int            `json:"epochs,omitempty" min:"1" doc:"The length of training in epochs."`
-	Steps          int            `json:"steps,omitempty" min:"1" doc:"The length of training in steps, in place of epochs."`
+	Epochs         int            `json:"epochs,omitempty" choice:"length" min:"1" doc:"The length of training in epochs."`
+	Steps          int            `json:"steps,omitempty" choice:"length" min:"1" doc:"The length of training in steps, in place of epochs."`
 	Seed           uint64         `json:"seed" doc:"Decides the first weights and the order of the rows."`
 	Monitor        Monitor        `json:"monitor" doc:"Rows to measure for the history. They never steer training."`
 	KeepEvery      int            `json:"keep_every,omitempty" min:"1" doc:"Keep the weights after every so many steps, to predict from."`

@@ -87,7 +87,7 @@ func decodeMap(n *node, path string, tag reflect.StructTag, into reflect.Value) 
 func decodeStruct(n *node, path string, into reflect.Value, others ...string) error {
 	settings := stages.SettingsOf(into)
 	n = longForm(n, settings)
-	given := map[string]bool{}
+	given, overridden := map[string]bool{}, choicesOfFlags(n, settings)
 	for i, key := range n.keys {
 		if slices.Contains(others, key.text) {
 			continue
@@ -95,6 +95,9 @@ func decodeStruct(n *node, path string, into reflect.Value, others ...string) er
 		setting, err := findSetting(settings, key, n.items[i], path)
 		if err != nil {
 			return err
+		}
+		if overridden[setting.Tag.Get("choice")] && !key.at.isFlag() {
+			continue
 		}
 		settingPath := path
 		if key.text != shorthand {
@@ -111,6 +114,18 @@ func decodeStruct(n *node, path string, into reflect.Value, others ...string) er
 		}
 	}
 	return nil
+}
+
+// choicesOfFlags finds the choices in a group of which a flag has set an alternative.
+func choicesOfFlags(n *node, settings []stages.Setting) map[string]bool {
+	choices := map[string]bool{}
+	for _, setting := range settings {
+		choice, isAlternative := setting.Tag.Lookup("choice")
+		if i := n.index(setting.Name); isAlternative && i >= 0 && n.keys[i].at.isFlag() && n.items[i].shape != null {
+			choices[choice] = true
+		}
+	}
+	return choices
 }
 
 // longForm returns a value as a group, with a short form under the key shorthand.

@@ -12,8 +12,10 @@ type Place struct {
 	Line   int
 }
 
+func (p Place) isFlag() bool { return p.Line == 0 }
+
 func (p Place) String() string {
-	if p.Line == 0 {
+	if p.isFlag() {
 		return p.Source
 	}
 	return fmt.Sprintf("%s:%d", p.Source, p.Line)

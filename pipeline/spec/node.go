@@ -57,6 +57,9 @@ func (n *node) with(path []string, value *node) *node {
 	key := &node{text: path[0], at: value.at}
 	if i := changed.index(path[0]); i >= 0 {
 		changed.items[i] = changed.items[i].with(path[1:], value)
+		if len(path) == 1 {
+			changed.keys[i] = key
+		}
 	} else {
 		changed.keys = append(changed.keys, key)
 		changed.items = append(changed.items, (&node{shape: null}).with(path[1:], value))

@@ -124,6 +124,17 @@ func TestNullLeavesAnEntryOut(t *testing.T) {
 	}
 }
 
+func TestAFlagReplacesItsAlternative(t *testing.T) {
+	got := settingsOf(read(t, model, "m.epochs=2", "m.target.mod=2", "m.positive_weight=4").Cases[0])
+	want := settingsOf(read(t, "stages: {m: {kind: train, input: e, network: mlp, target: {mod: 2}, epochs: 2, positive_weight: 4}}").Cases[0])
+	if got != want {
+		t.Errorf("%s, want %s", got, want)
+	}
+	if got, want := settingsOf(read(t, model, "m.epochs=null").Cases[0]), settingsOf(read(t, model).Cases[0]); got != want {
+		t.Errorf("a null flag gave %s, want %s", got, want)
+	}
+}
+
 func TestMatrix(t *testing.T) {
 	text := small + "matrix:\n  - {label: a, offset: [1, 2], shape: [[10, 10, 10], [20, 20, 20]]}\n  - {offset: [3, 3e0]}\n"
 	describe := func(p *Pipeline) (cases []string) {

@@ -8,9 +8,9 @@ import (
 
 // A Target is what a model learns: a column, or something derived from n.
 type Target struct {
-	Column string  `json:"column,omitempty" short:"scalar" doc:"A column of the input, or n itself."`
-	Mod    uint64  `json:"mod,omitempty" min:"2" max:"2^63" doc:"n modulo this number."`
-	AtMost *uint64 `json:"at_most,omitempty" doc:"Whether n is at most this number."`
+	Column string  `json:"column,omitempty" choice:"target" short:"scalar" doc:"A column of the input, or n itself."`
+	Mod    uint64  `json:"mod,omitempty" choice:"target" min:"2" max:"2^63" doc:"n modulo this number."`
+	AtMost *uint64 `json:"at_most,omitempty" choice:"target" doc:"Whether n is at most this number."`
 }
 
 // Source names the column that the labels come from.
