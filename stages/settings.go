@@ -3,6 +3,7 @@ package stages
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 )
 
@@ -44,6 +45,11 @@ func SettingsOf(group reflect.Value) []Setting {
 		}
 	}
 	return settings
+}
+
+// HasLongForm reports whether a file may name a group's settings. It may not where a map stands for one of them.
+func HasLongForm(group reflect.Value) bool {
+	return !slices.ContainsFunc(SettingsOf(group), func(s Setting) bool { return s.Tag.Get("short") == "map" })
 }
 
 // An InputSetting is an input with its place in the settings, such as "model" or "inputs[1]".

@@ -22,7 +22,7 @@ type Train struct {
 	Network        Network        `json:"network" required:"true" doc:"The network."`
 	Optimizer      nets.Optimizer `json:"optimizer" doc:"The update rule and its schedule."`
 	PositiveWeight PositiveWeight `json:"positive_weight" choice:"weights" doc:"The weight of the second of two classes. Default: 1."`
-	ClassWeights   ClassWeights   `json:"class_weights,omitzero" choice:"weights" doc:"The weight of each class."`
+	ClassWeights   ClassWeights   `json:"class_weights,omitzero" choice:"weights" doc:"Weights by class, with 1 for a class that is left out. balanced makes all count the same over the training rows."`
 	Resample       float64        `json:"resample" min:"1e-9" max:"1" doc:"The share of the rows that each epoch draws afresh."`
 	Batch          int            `json:"batch" min:"1" max:"2^20" doc:"Integers a step, rounded to whole windows."`
 	Epochs         int            `json:"epochs,omitempty" choice:"length" min:"1" doc:"The length of training in epochs."`

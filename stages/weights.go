@@ -25,8 +25,8 @@ func (p PositiveWeight) MarshalJSON() ([]byte, error) {
 
 // ClassWeights is the weight of each of any number of classes.
 type ClassWeights struct {
-	Classes  map[string]float64 `json:"classes" short:"map" min:"1e-9" max:"1e9" doc:"Weights by class. A class that is left out has weight 1."`
-	Balanced bool               `json:"balanced" short:"word" doc:"Make all classes count the same over the training rows."`
+	Classes  map[string]float64 `json:"classes" short:"map" min:"1e-9" max:"1e9"`
+	Balanced bool               `json:"balanced" short:"word"`
 }
 
 // MarshalJSON writes the short form.

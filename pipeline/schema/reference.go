@@ -61,7 +61,7 @@ func (p *page) rows(prefix string, group reflect.Value) {
 		fmt.Fprintf(p, "| `%s` | %s | %s | %s |\n", path, describe(setting.Value, setting.Tag), defaultOf(setting), doc)
 		if variant, ok := inner.Addr().Interface().(stages.Variant); ok {
 			p.variants = append(p.variants, namedVariant{path, variant})
-		} else if inner.Kind() == reflect.Struct {
+		} else if inner.Kind() == reflect.Struct && stages.HasLongForm(inner) {
 			p.rows(path+".", inner)
 		}
 	}
@@ -88,6 +88,8 @@ func describe(value reflect.Value, tag reflect.StructTag) string {
 		for _, setting := range stages.SettingsOf(value) {
 			if short := setting.Tag.Get("short"); short == "word" {
 				forms += ", or the word `" + setting.Name + "`"
+			} else if short == "map" {
+				forms = describe(setting.Value, setting.Tag)
 			} else if short != "" {
 				forms += ", or its `" + setting.Name + "` alone"
 			}

@@ -116,7 +116,10 @@ func ofValue(value reflect.Value, tag reflect.StructTag) object {
 }
 
 func ofStruct(group reflect.Value) object {
-	forms := []object{ofGroup(group)}
+	var forms []object
+	if stages.HasLongForm(group) {
+		forms = append(forms, ofGroup(group))
+	}
 	for _, setting := range stages.SettingsOf(group) {
 		if short := setting.Tag.Get("short"); short == "word" {
 			forms = append(forms, object{"const": setting.Name})

@@ -56,6 +56,7 @@ func TestSchemaChecksSettings(t *testing.T) {
 	for settings, valid := range map[string]bool{
 		"network: mlp, positive_weight: balanced, steps: 2^10, optimizer: sgd": true,
 		"network: {kind: mlp, width: $w}, class_weights: {a: 2}, rows: null":   true,
+		"network: mlp, class_weights: {balanced: true}":                        false,
 		"network: mpl":                         false,
 		"network: {kind: mlp, window: 3}":      false,
 		"network: mlp, epoch: 3":               false,
