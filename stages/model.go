@@ -15,7 +15,7 @@ type Model struct {
 	// Weights holds each class's weight in the loss, or nothing if all are 1.
 	Weights []float64 `json:"weights,omitempty"`
 	// Largest is the greatest magnitude among the training labels of a model that writes
-	// sequences. It sets their length.
+	// sequences, and of the one that it started from. It sets their length.
 	Largest uint64  `json:"largest,omitempty"`
 	Network Network `json:"network,omitzero"`
 	// Steps is the planned length of training, and KeepEvery the distance between kept checkpoints.

@@ -147,9 +147,28 @@ func (t *Train) checkStart() error {
 		return Blame("start_from", "stage %q has another network: %s", t.StartFrom.Stage, mustJSON(start.Network)).
 			Advise("give both stages the same network")
 	}
-	if t.Input.Exists() && (len(start.Classes) != len(t.model.Classes) || start.Largest > t.model.Largest) {
-		return Blame("start_from", "stage %q has a target with other values", t.StartFrom.Stage).
+	if err := t.Input.needEncodingOf("start_from", &t.StartFrom); err != nil || !t.Input.Exists() {
+		return err
+	}
+	if len(start.Classes) != len(t.model.Classes) {
+		return Blame("start_from", "stage %q has %d classes, and this target %d", t.StartFrom.Stage, len(start.Classes), len(t.model.Classes)).
 			Advise("start from a model with as many classes")
 	}
-	return t.Input.needEncodingOf("start_from", &t.StartFrom)
+	return t.checkStartLength(start)
+}
+
+// checkStartLength refuses answers that need more positions than the first weights have.
+func (t *Train) checkStartLength(start *Model) error {
+	shorter := t.model
+	shorter.Largest = start.Largest
+	codec, err := t.Input.codec("start_from", &shorter)
+	if err != nil {
+		return err
+	}
+	layout, err := t.Input.fit("start_from", t.Network, codec)
+	if err == nil && layout.Size != t.layout.Size {
+		err = Blame("start_from", "stage %q writes answers up to %d, and has no room for %d", t.StartFrom.Stage, start.Largest, t.model.Largest).
+			Advise("start from a model whose labels are as long")
+	}
+	return err
 }

@@ -34,6 +34,9 @@ func (t *Train) describeModel(ctx context.Context) error {
 	switch t.labelled = survey.Labelled; {
 	case sequences:
 		t.model.Largest = survey.Largest
+		if start := t.StartFrom.Descriptor.Model; start != nil {
+			t.model.Largest = max(survey.Largest, start.Largest)
+		}
 	case classes != nil:
 		t.model.Classes = classes
 	case certain:

@@ -226,6 +226,21 @@ func TestSequencesSpellSignedIntegers(t *testing.T) {
 	}
 }
 
+func TestSequencesStartFromAModelWithOtherLabels(t *testing.T) {
+	h := newHarness(t)
+	encoded := h.residues(h.sieved(1e12, 100, "smallest_factor"), 2)
+	from := func(start Input, target string) *Train {
+		stage := tinySeq2Seq(encoded, target, 1)
+		stage.StartFrom = start
+		return stage
+	}
+	long, short := h.run(from(Input{}, "n")), h.run(from(Input{}, "mod_2"))
+	if got := h.run(from(long, "mod_2")).Descriptor.Model.Largest; got != 1e12+99 {
+		t.Errorf("answers go up to %d", got)
+	}
+	h.refuses(from(short, "n"), "start_from", "no room for 1000000000099")
+}
+
 func TestCorruptionReplacesOnlyTheChosenFeatures(t *testing.T) {
 	h := newHarness(t)
 	encoded := h.residues(h.sieved(0, 4000, "is_prime"), 2, 3)
