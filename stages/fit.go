@@ -77,7 +77,16 @@ func (in *Input) codec(setting string, model *Model) (codec *learn.Codec, err er
 	} else {
 		codec, err = learn.NewClassCodec(scheme, inputs, model.Target, source, model.Classes)
 	}
-	return codec, adviceIn(setting, err)
+	if err != nil {
+		return nil, adviceIn(setting, err)
+	}
+	for _, own := range codec.Schema(nil).Fields() {
+		if slices.Contains(inputs, own.Name) {
+			return nil, Blame(setting, "an input is named %q, like a column of the predictions", own.Name).
+				Advise("rename it where it is made: import takes names")
+		}
+	}
+	return codec, nil
 }
 
 // fit checks that a network can read this table.

@@ -281,6 +281,12 @@ func TestModelsRefuseWhatDoesNotFit(t *testing.T) {
 	draws := h.run(&Sample{Range: arith.Range{Last: 999}, Count: 50, Columns: []string{"is_prime"}, Tuple: 1, Distribution: "uniform"})
 	h.refuses(tinyWindows(sparse(draws), 1), "scattered", "window: 1")
 
+	clashing := h.given("labels", Descriptor{Span: &arith.Range{Last: 1}, Inputs: []string{"n", "score"}}, table.Record([]struct {
+		N     uint64 `parquet:"n"`
+		Score uint64 `parquet:"score"`
+	}{{0, 1}, {1, 0}}))
+	h.refuses(training(h.residues(clashing, 2), "n", "mlp", 1), `input is named "score"`)
+
 	edited := func(edit func(*Train)) *Train {
 		stage := training(h.residues(labels, 2), "moebius", "mlp", 1)
 		edit(stage)
