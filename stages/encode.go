@@ -46,9 +46,6 @@ func (e *Encode) Defaults() Stage {
 
 // Plan implements Stage.
 func (e *Encode) Plan(context.Context) (Plan, error) {
-	if err := e.checkSettings(); err != nil {
-		return Plan{}, err
-	}
 	descriptor := e.Input.Descriptor
 	if descriptor.Span == nil || descriptor.Encoding != nil {
 		return Plan{}, Blame("input", "stage %q holds no plain integers to encode", e.Input.Stage).
@@ -78,7 +75,8 @@ func (e *Encode) Plan(context.Context) (Plan, error) {
 	}, nil
 }
 
-func (e *Encode) checkSettings() error {
+// CheckSettings implements SettingsChecker.
+func (e *Encode) CheckSettings() error {
 	if !slices.Contains(encoding.Kinds(), e.Encoding) {
 		return Blame("encoding", "there is no encoding %q", e.Encoding).Suggest(e.Encoding, encoding.Kinds())
 	}

@@ -3,6 +3,7 @@
 package stages
 
 import (
+	"cmp"
 	"context"
 	"reflect"
 	"slices"
@@ -24,6 +25,12 @@ type Stage interface {
 // A Combiner is a stage with a last step that follows all of its parts.
 type Combiner interface {
 	Combine(ctx context.Context, w *Work) error
+}
+
+// A SettingsChecker is a stage with checks that need no input. They run before any work even
+// where the input's layout is deferred, and before every call of Plan.
+type SettingsChecker interface {
+	CheckSettings() error
 }
 
 // A Defaulter is a stage whose defaults depend on some of its settings.
@@ -55,9 +62,17 @@ type Plan struct {
 // MaxParts is the most parts that a stage may have. It keeps their names in order.
 const MaxParts = 99_999
 
+// CheckSettings checks as much of a stage as can be checked without its inputs.
+func CheckSettings(stage Stage) error {
+	if checker, ok := stage.(SettingsChecker); ok {
+		return checker.CheckSettings()
+	}
+	return nil
+}
+
 // Check plans a stage, and refuses one that is too large to run.
 func Check(ctx context.Context, stage Stage) (Plan, error) {
-	if err := OpenFiles(ctx, stage); err != nil {
+	if err := cmp.Or(CheckSettings(stage), OpenFiles(ctx, stage)); err != nil {
 		return Plan{}, err
 	}
 	plan, err := stage.Plan(ctx)

@@ -72,6 +72,15 @@ func (t *Train) Defaults() Stage {
 	return d
 }
 
+// CheckSettings implements SettingsChecker.
+func (t *Train) CheckSettings() error {
+	if t.Epochs > 0 && t.Steps > 0 {
+		return Blame("steps", "both epochs and steps are given").Advise("remove one of them, or set it to null")
+	}
+	_, err := t.weightSetting()
+	return err
+}
+
 // Plan implements Stage.
 func (t *Train) Plan(ctx context.Context) (plan Plan, err error) {
 	if err := t.checkInput(); err != nil {
@@ -110,9 +119,6 @@ func (t *Train) checkInput() (err error) {
 
 func (t *Train) planJob() (err error) {
 	const mostKept = 10_000
-	if t.Epochs > 0 && t.Steps > 0 {
-		return Blame("steps", "both epochs and steps are given").Advise("remove one of them, or set it to null")
-	}
 	if t.layout, err = t.Input.fit("network", t.Network, t.codec); err != nil {
 		return err
 	}

@@ -107,7 +107,11 @@ func (b *builder) connect(node *Node, stage stages.Stage, cases []int) error {
 
 func (b *builder) add(node *Node, stage stages.Stage) error {
 	node.layout.Deferred = slices.ContainsFunc(node.Inputs, func(input *Node) bool { return input.layout.Deferred })
-	if !node.layout.Deferred {
+	if node.layout.Deferred {
+		if err := stages.CheckSettings(stage); err != nil {
+			return err
+		}
+	} else {
 		planned, err := stages.Check(b.ctx, stage)
 		if err != nil {
 			return err

@@ -81,6 +81,9 @@ func New(ctx context.Context, pipeline *spec.Pipeline) (*Plan, error) {
 // Size estimates the bytes of the node's artifact.
 func (n *Node) Size() stages.Size { return n.layout.Bytes }
 
+// Deferred reports whether the node's layout was unknown when planning.
+func (n *Node) Deferred() bool { return n.layout.Deferred }
+
 // unbound returns a fresh copy of the node's stage with all its inputs in place.
 func (n *Node) unbound() stages.Stage {
 	stage := n.New()

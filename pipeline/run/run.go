@@ -239,7 +239,12 @@ func (r *Runner) Preview(ctx context.Context) (*artifacts.Run, error) {
 		}
 		outcome := Outcome{Status: Pending}
 		if inputs, ready := r.inputsOf(node); ready {
-			outcome, _ = r.decide(ctx, node, inputs)
+			var task Task
+			if outcome, task = r.decide(ctx, node, inputs); outcome.Status == Pending && outcome.Err == nil && node.Deferred() {
+				if _, err := stages.Check(ctx, task.Stage); err != nil {
+					return nil, node.Locate(err)
+				}
+			}
 		} else {
 			outcome.Reason = r.waitingReason(node)
 		}
