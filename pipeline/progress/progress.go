@@ -30,6 +30,8 @@ type Display struct {
 	out   io.Writer
 	bars  *mpb.Progress
 	width int
+	// margin starts each line. On a terminal it undoes the shift from an echoed ^C.
+	margin string
 
 	mutex  sync.Mutex
 	active map[string]*meter
@@ -41,7 +43,7 @@ func New(out io.Writer, width int) *Display {
 	d := &Display{out: out, width: width, active: map[string]*meter{}}
 	if file, ok := out.(*os.File); ok && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
 		d.bars = mpb.New(mpb.WithOutput(out), mpb.WithWidth(24), mpb.WithRefreshRate(100*time.Millisecond))
-		d.out = d.bars
+		d.out, d.margin = d.bars, "\r"
 	}
 	return d
 }
@@ -59,7 +61,7 @@ func (d *Display) Started(title, reason string, size int64, unit string) stages.
 	}
 	// A bar whose total is given afterwards stays until it is aborted.
 	m.bar = d.bars.New(0, mpb.BarStyle().Lbound("").Filler("━").Tip("╸").Padding("·").Rbound(""),
-		mpb.PrependDecorators(decor.Name(fmt.Sprintf("%-*s  ", d.width, title))),
+		mpb.PrependDecorators(decor.Name(fmt.Sprintf("%s%-*s  ", d.margin, d.width, title))),
 		mpb.AppendDecorators(decor.Any(func(decor.Statistics) string { return m.String() })))
 	m.bar.SetTotal(max(size, 1), false)
 	return m
@@ -115,7 +117,7 @@ func (d *Display) describe(outcome run.Outcome, m *meter) string {
 
 // Note prints a line that belongs to no stage.
 func (d *Display) Note(text string) {
-	fmt.Fprintln(d.out, text)
+	fmt.Fprintln(d.out, d.margin+text)
 }
 
 func (d *Display) line(title, text string) {
