@@ -38,7 +38,7 @@ func distributionMeasures(o *output) (all measures) {
 func distributionSection(o *output) section {
 	s, rows := section{Title: "Primes per block of " + count(o.settings().Block)}, rowsOf[distanceRow](o, "distances")
 	if len(rows) == 0 {
-		s.Notes = []string{fmt.Sprintf("Primes were counted in %s blocks.", count(o.open("blocks").Rows()))}
+		s.Notes = []string{fmt.Sprintf("Primes were counted in %s.", counted(o.open("blocks").Rows(), "block"))}
 		return s
 	}
 	g := grid{Head: []string{"against rows " + grouped(rows[0].Reference), "Wasserstein", "JS distance", "JS as published"}}

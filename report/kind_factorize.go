@@ -48,7 +48,7 @@ func factorizeSection(o *output) section {
 	rows, total, selected := omegaRows(o)
 	s := section{Title: capitalised(selection(o) + " by Ω")}
 	if selected == 0 {
-		s.Notes = []string{fmt.Sprintf("There are none among %s integers.", count(total))}
+		s.Notes = []string{fmt.Sprintf("There are none among %s.", counted(total, "integer"))}
 		return s
 	}
 	g := grid{Head: []string{"Ω", "integers", selection(o), "rate"}}

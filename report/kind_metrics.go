@@ -48,8 +48,11 @@ func (m model) accuracyName() string {
 func exclusions(o *output) (sentences []string) {
 	for _, left := range [][2]string{{"excluded_seen", "that the model was trained on"}, {"excluded_unlabelled", "without a label"}} {
 		if rows := o.measures().find(left[0], "").Value; rows > 0 {
-			sentences = append(sentences, fmt.Sprintf("Left out: %s rows %s.", count(int64(rows)), left[1]))
+			sentences = append(sentences, fmt.Sprintf("Left out: %s %s.", counted(int64(rows), "row"), left[1]))
 		}
+	}
+	if all := o.measures(); all.find("rows", "").Value == 0 && all.find("excluded_seen", "").Value > 0 {
+		sentences = append(sentences, "No row is left to measure: give train and predict different rows, or set include_seen.")
 	}
 	if o.settings().IncludeSeen {
 		sentences = append(sentences, "Rows that the model was trained on are counted too.")

@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/sieveline/sieveline/report/stats"
 )
@@ -64,6 +65,10 @@ func percent(share float64) string {
 }
 
 func count(n int64) string { return humanize.Comma(n) }
+
+func counted(n int64, noun string) string {
+	return count(n) + " " + english.PluralWord(int(min(n, 2)), noun, "")
+}
 
 func duration(seconds float64) string {
 	if seconds < 60 {
