@@ -42,7 +42,15 @@ func (c *Cluster) Schedule(ctx context.Context, store *artifacts.Store, request 
 		s.Spec, s.Action, s.Policy = &options.Spec, options.Action, &client.SchedulePolicies{Overlap: options.Overlap, CatchupWindow: catchUp}
 		return &client.ScheduleUpdate{Schedule: &s}, nil
 	}
-	return false, c.client.ScheduleClient().GetHandle(ctx, id).Update(ctx, client.ScheduleUpdateOptions{DoUpdate: update})
+	return false, c.ask(ctx, id, func(h client.ScheduleHandle) error { return h.Update(ctx, client.ScheduleUpdateOptions{DoUpdate: update}) })
+}
+
+// ask allows a call a minute. A schedule is itself a workflow, which a server that has just
+// started can take longer to query than the SDK waits.
+func (c *Cluster) ask(ctx context.Context, id string, call func(client.ScheduleHandle) error) error {
+	patient, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	return outlast(patient, func() error { return call(c.client.ScheduleClient().GetHandle(ctx, id)) })
 }
 
 // specOf hands Temporal neither the cron expression nor the time zone. It reads two restricted
@@ -93,7 +101,7 @@ func (c *Cluster) Delete(ctx context.Context, name string) error {
 }
 
 func (c *Cluster) change(ctx context.Context, name string, do func(client.ScheduleHandle) error) error {
-	err := do(c.client.ScheduleClient().GetHandle(ctx, c.idOf(name)))
+	err := c.ask(ctx, c.idOf(name), do)
 	if isNotFound(err) {
 		return stages.Blame("", "Temporal at %s has no schedule %s", c.address, c.idOf(name)).Advise("see them all with --list")
 	}
@@ -120,10 +128,14 @@ func (c *Cluster) Schedules(ctx context.Context) (listings []Listing, err error)
 			continue
 		}
 		// The list lags behind the schedules themselves.
-		switch d, err := c.client.ScheduleClient().GetHandle(ctx, entry.ID).Describe(ctx); {
-		case err == nil:
-			listings = append(listings, listingOf(entry.ID, d))
-		case !isNotFound(err):
+		err := c.ask(ctx, entry.ID, func(h client.ScheduleHandle) error {
+			d, err := h.Describe(ctx)
+			if err == nil {
+				listings = append(listings, listingOf(entry.ID, d))
+			}
+			return err
+		})
+		if err != nil && !isNotFound(err) {
 			return nil, fmt.Errorf("reading the schedule %s: %w", entry.ID, err)
 		}
 	}
