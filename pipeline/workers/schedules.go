@@ -42,7 +42,9 @@ func (c *Cluster) Schedule(ctx context.Context, store *artifacts.Store, request 
 		s.Spec, s.Action, s.Policy = &options.Spec, options.Action, &client.SchedulePolicies{Overlap: options.Overlap, CatchupWindow: catchUp}
 		return &client.ScheduleUpdate{Schedule: &s}, nil
 	}
-	return false, c.ask(ctx, id, func(h client.ScheduleHandle) error { return h.Update(ctx, client.ScheduleUpdateOptions{DoUpdate: update}) })
+	return false, c.ask(ctx, id, func(h client.ScheduleHandle) error {
+		return h.Update(ctx, client.ScheduleUpdateOptions{DoUpdate: update})
+	})
 }
 
 // ask allows a call a minute. A schedule is itself a workflow, which a server that has just
