@@ -86,6 +86,15 @@ func TestRoundParamsAreAbbreviatedInPlots(t *testing.T) {
 	demand(t, readable(string(must(f.compose(t).Figures("svg"))["recall-by-scenario.svg"])), `x=0 x=3e12`)
 }
 
+func TestLargeParamsStayApartOnAnAxis(t *testing.T) {
+	f := multiplied(example(t, "wheel"), 3, true)
+	for i, c := range f.record.Cases {
+		c.Params["x"] = fmt.Append(nil, uint64(1<<63+1+10*uint64(i)))
+	}
+	svg := readable(string(must(f.compose(t).Figures("svg"))["recall-against-x.svg"]))
+	demand(t, svg, `x − 9,223,372,036,854,775,809`, `0 5 10 15 20`)
+}
+
 func TestEveryShapeOfPipelineIsShown(t *testing.T) {
 	f := example(t, "targets")
 	demand(t, readable(f.page()), `What is μ\(n\)\?`, `What is gcd\(n, n2\)\?`, `What is n mod 7\?`, `between 2 and 18,446,744,073,709,551,615`,
