@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -101,10 +102,29 @@ func (f *runFlags) run(ctx context.Context, args []string, stdout, stderr io.Wri
 	if f.cluster.address != "" {
 		return f.submit(ctx, args, p, store, stdout, stderr)
 	}
-	display := progress.New(stderr, titleWidth(p))
-	result, err := runner.Run(ctx, run.NewLocal(f.threads), display)
-	display.Close()
-	return errors.Join(err, f.conclude(ctx, stdout, store, result))
+	return f.runHere(ctx, runner, p, store, stdout, stderr)
+}
+
+// runHere runs once more if the report was the first to meet a damaged table, which is by then noted as such.
+func (f *runFlags) runHere(ctx context.Context, runner *run.Runner, p *plan.Plan, store *artifacts.Store, stdout, stderr io.Writer) error {
+	for again := false; ; again = true {
+		display := progress.New(stderr, titleWidth(p))
+		result, err := runner.Run(ctx, run.NewLocal(f.threads), display)
+		display.Close()
+		var conclusion bytes.Buffer
+		err = errors.Join(err, f.conclude(ctx, &conclusion, store, result))
+		damage, damaged := errors.AsType[*artifacts.DamagedError](err)
+		if _, failed := errors.AsType[*run.StageError](err); again || failed || !damaged || result.Record == nil {
+			_, writeErr := conclusion.WriteTo(stdout)
+			return errors.Join(err, writeErr)
+		}
+		fmt.Fprintln(stderr, "warning:", damage)
+		options := f.options
+		options.Force = nil
+		if runner, err = run.New(p, store, options); err != nil {
+			return err
+		}
+	}
 }
 
 func (f *runFlags) openStore(ctx context.Context, p *spec.Pipeline) (*artifacts.Store, error) {

@@ -189,3 +189,19 @@ func TestGCDuringRuns(t *testing.T) {
 	must(t, <-done)
 	output(t, "verify", "--store", store)
 }
+
+func TestARunRebuildsWhatOnlyItsReportReads(t *testing.T) {
+	store := t.TempDir()
+	output(t, "run", tinyFile, "--store", store)
+	file := strings.TrimSpace(output(t, "path", "metrics/metrics", "--store", store))
+	data, err := os.ReadFile(file)
+	must(t, err)
+	data[60] ^= 4
+	must(t, os.WriteFile(file, data, 0o666))
+	if summary := output(t, "run", tinyFile, "--store", store); strings.Count(summary, "Is n prime?") != 1 {
+		t.Errorf("the summary is\n%s", summary)
+	}
+	if rebuilt := output(t, "path", "metrics/metrics", "--store", store); !strings.Contains(rebuilt, "/2/") {
+		t.Errorf("the run uses %s", rebuilt)
+	}
+}
