@@ -36,6 +36,14 @@ func (c *collector) planRuns(ctx context.Context) (uses, error) {
 }
 
 func (c *collector) planPipeline(ctx context.Context, name string, u uses) error {
+	lost, err := c.store.lostRuns(ctx, name)
+	if err != nil {
+		return err
+	}
+	if len(lost) > 0 {
+		problem := lost[0].problem()
+		return fmt.Errorf("gc cannot tell what %s needs, because %s", c.store.Path(problem.Path), problem.Cause)
+	}
 	tags, err := c.store.Tags(ctx, name)
 	if err != nil {
 		return err

@@ -48,7 +48,7 @@ func testResolve(c client) {
 		equal(c.t, description, get(c.Resolve(c.ctx, "p", description))(c.t).ID, want.ID)
 	}
 	must(c.t, c.Untag(c.ctx, "p", "paper"))
-	for _, description := range []string{"latest~2", "paper", "2020", "../p"} {
+	for _, description := range []string{"latest~2", "paper", "2020", "../p", last.ID[25:]} {
 		if _, err := c.Resolve(c.ctx, "p", description); !errors.Is(err, ErrNoSuchRun) {
 			c.t.Errorf("%s gave %v", description, err)
 		}

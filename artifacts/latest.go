@@ -47,6 +47,8 @@ type heads struct {
 	superseded             []string
 }
 
+func headKey(name, id, status string) string { return path.Join(headsFolder, name, id+"."+status) }
+
 func (s *Store) heads(ctx context.Context, name string) (h heads, err error) {
 	folder := path.Join(headsFolder, name)
 	files, err := s.bucket.Names(ctx, folder)
@@ -71,7 +73,7 @@ func (s *Store) heads(ctx context.Context, name string) (h heads, err error) {
 // advance enters a saved run among the heads, and points latest at the newest complete one. It
 // looks again after each move, so of several runs that end together the last to move it is right.
 func (s *Store) advance(ctx context.Context, run *Run) error {
-	if err := s.bucket.Put(ctx, path.Join(headsFolder, run.Name, run.ID+"."+run.Status), nil); err != nil {
+	if err := s.bucket.Put(ctx, headKey(run.Name, run.ID, run.Status), nil); err != nil {
 		return err
 	}
 	for pointed := ""; ; {
@@ -99,21 +101,26 @@ func (s *Store) setLatest(ctx context.Context, name, id string) error {
 
 // LatestID returns the ID of the latest run, or "" if the pipeline has no complete run.
 func (s *Store) LatestID(ctx context.Context, name string) (string, error) {
+	if id, err := s.pointedAt(ctx, name); id != "" || err != nil {
+		return id, err
+	}
+	h, err := s.heads(ctx, name)
+	return h.newestComplete, err
+}
+
+// pointedAt returns the ID that latest holds, or "" if it holds none. It is no link in a store
+// that was copied from S3, or by a tool that drops or follows links.
+func (s *Store) pointedAt(ctx context.Context, name string) (id string, err error) {
 	key := path.Join(latestFolder, name)
 	var target string
-	var err error
 	if disk, ok := s.bucket.(*bucket.Disk); ok {
-		if target, err = disk.Follow(key); errors.Is(err, syscall.EINVAL) {
-			// The store was copied from S3, or by a tool that follows links.
-			h, err := s.heads(ctx, name)
-			return h.newestComplete, err
-		}
+		target, err = disk.Follow(key)
 	} else {
 		var data []byte
 		data, err = s.bucket.Read(ctx, key)
 		target = strings.TrimSpace(string(data))
 	}
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.EINVAL) || err == nil && !isRunID(path.Base(target)) {
 		return "", nil
 	}
 	return path.Base(target), err

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 )
 
@@ -34,6 +35,14 @@ type Pin struct {
 
 // Pin starts a pin that holds nothing yet. It stays fresh until Release.
 func (s *Store) Pin(ctx context.Context) (*Pin, error) {
+	p, err := s.startPin(ctx)
+	if errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS) {
+		err = fmt.Errorf("cannot write to the store %s (%w): use another with --store, which pipeline copy can fill from this one", s.Path(""), err)
+	}
+	return p, err
+}
+
+func (s *Store) startPin(ctx context.Context) (*Pin, error) {
 	if err := s.create(ctx); err != nil {
 		return nil, err
 	}

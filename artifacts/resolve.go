@@ -46,8 +46,10 @@ func (s *Store) resolveID(ctx context.Context, name, description string) (string
 	if err != nil {
 		return "", err
 	}
+	// A mistyped tag that is any shorter would often fit the end of some ID.
+	const shortestPart = 4
 	ids = slices.DeleteFunc(ids, func(id string) bool {
-		return !strings.HasPrefix(id, description) && !strings.HasSuffix(id, description)
+		return len(description) < shortestPart || !strings.HasPrefix(id, description) && !strings.HasSuffix(id, description)
 	})
 	switch len(ids) {
 	case 0:

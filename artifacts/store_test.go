@@ -31,6 +31,8 @@ var suite = map[string]func(client){
 	"latest only moves forward":             testLatest,
 	"runs are found by description":         testResolve,
 	"verify names and repairs damage":       testVerify,
+	"lost records and manifests are named":  testLost,
+	"a lost latest is found again":          testLostLatest,
 	"gc keeps what runs need":               testCollect,
 	"gc spares recent and running work":     testCollectUnfinished,
 	"gc spares what is held after its plan": testHoldBeforeMark,

@@ -14,6 +14,9 @@ func tagKey(name, tag string) string { return path.Join(tagsFolder, name, tag) }
 
 // CheckTag refuses a name that could be mistaken for a path, an ID or the latest run.
 func CheckTag(tag string) error {
+	if strings.HasSuffix(tag, ".attrs") {
+		return fmt.Errorf("%q cannot be a tag: a store on disk cannot read a file whose name ends in .attrs", tag)
+	}
 	if ok, _ := regexp.MatchString(`^\pL[\pL\pN._-]{0,99}$`, tag); !ok || tag == latestFolder {
 		return fmt.Errorf("%q cannot be a tag: start with a letter, go on with letters, digits, '.', '_' and '-', and avoid %q", tag, latestFolder)
 	}
@@ -75,6 +78,9 @@ func (s *Store) Tags(ctx context.Context, name string) (map[string]string, error
 	return tags, err
 }
 
+// unreadableID stands for the run of a damaged tag. No record has it.
+const unreadableID = "(unreadable)"
+
 // tagged returns "" if there is no such tag.
 func (s *Store) tagged(ctx context.Context, name, tag string) (string, error) {
 	if CheckTag(tag) != nil {
@@ -84,5 +90,8 @@ func (s *Store) tagged(ctx context.Context, name, tag string) (string, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", nil
 	}
-	return strings.TrimSpace(string(data)), err
+	if id := strings.TrimSpace(string(data)); isRunID(id) || err != nil {
+		return id, err
+	}
+	return unreadableID, nil
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"io/fs"
 	"maps"
 	"path"
 	"slices"
@@ -48,18 +47,23 @@ type verifier struct {
 	store    *Store
 	repair   bool
 	claims   map[string]*claim
-	recorded map[Ref]*Manifest
+	recorded map[Ref]recordedManifest
 	notes    map[string]bool
 	Verification
 }
 
 // Verify checks every run record and manifest, and hashes every file that they name. It notes
 // damage in the store, so that no run uses it. With repair, it restores a damaged file from
-// another with the same hash, as a rebuilt generation has, and a manifest from a run's record.
+// another with the same hash, as a rebuilt generation has, a manifest from a run's record, and
+// all that Refresh does.
 func (s *Store) Verify(ctx context.Context, repair bool) (*Verification, error) {
-	v := &verifier{store: s, repair: repair, claims: map[string]*claim{}, recorded: map[Ref]*Manifest{}, notes: map[string]bool{}}
+	v := &verifier{store: s, repair: repair, claims: map[string]*claim{}, recorded: map[Ref]recordedManifest{}, notes: map[string]bool{}}
 	v.Problems = []Problem{}
-	for _, step := range []func(context.Context) error{v.readRecords, v.readManifests, v.hashFiles} {
+	steps := []func(context.Context) error{v.eachPipeline(v.readRecords), v.eachPipeline(v.checkNamedRuns), v.readManifests, v.hashFiles}
+	if repair {
+		steps = append(steps, v.eachPipeline(v.refreshRuns))
+	}
+	for _, step := range steps {
 		if err := step(ctx); err != nil {
 			return nil, err
 		}
@@ -75,74 +79,6 @@ func (v *verifier) claim(m *Manifest, owner string) {
 		}
 		v.claims[file.Path].owners = append(v.claims[file.Path].owners, owner)
 	}
-}
-
-func (v *verifier) readRecords(ctx context.Context) error {
-	names, err := v.store.Pipelines(ctx)
-	if err != nil {
-		return err
-	}
-	for _, name := range names {
-		ids, err := v.store.RunIDs(ctx, name)
-		if err != nil {
-			return err
-		}
-		damaged, err := v.store.EachRun(ctx, name, ids, func(run *Run) {
-			key := path.Join(runFolder(name, run.ID), recordName)
-			for _, m := range run.Artifacts() {
-				v.claim(m, key)
-				v.recorded[m.Ref] = m
-			}
-		})
-		if err != nil {
-			return err
-		}
-		for _, id := range damaged {
-			v.Problems = append(v.Problems, Problem{Path: path.Join(runFolder(name, id), recordName), Cause: errBrokenSeal.Error()})
-		}
-	}
-	return nil
-}
-
-func (v *verifier) readManifests(ctx context.Context) error {
-	generations, err := v.store.generations(ctx)
-	if err != nil {
-		return err
-	}
-	manifests := make([]*Manifest, len(generations))
-	err = each(ctx, generations, func(ctx context.Context, i int, g *generation) (err error) {
-		manifests[i], err = v.store.manifest(ctx, g.ref)
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	for i, m := range manifests {
-		for _, file := range generations[i].files {
-			if noted, ok := strings.CutSuffix(file.Key, damageSuffix); ok {
-				v.notes[noted] = true
-			}
-		}
-		if m != nil && m.unreadable != nil {
-			problem := Problem{Path: m.manifestKey(), Cause: m.unreadable.Error(), Repaired: v.repair && v.recorded[m.Ref] != nil}
-			if v.Problems = append(v.Problems, problem); problem.Repaired {
-				if err := v.restoreManifest(ctx, v.recorded[m.Ref]); err != nil {
-					return err
-				}
-			}
-		} else if m != nil {
-			v.claim(m, m.manifestKey())
-		}
-	}
-	return nil
-}
-
-func (v *verifier) restoreManifest(ctx context.Context, m *Manifest) error {
-	data, err := seal(m)
-	if err != nil {
-		return err
-	}
-	return v.store.bucket.Put(ctx, m.manifestKey(), data)
 }
 
 func (v *verifier) hashFiles(ctx context.Context) error {
@@ -192,10 +128,10 @@ func (v *verifier) settle(ctx context.Context, c, twin *claim) error {
 // stillClaimed tells damage from the work of a gc running alongside, and lists the runs affected.
 func (v *verifier) stillClaimed(ctx context.Context, c *claim, problem *Problem) (claimed bool, err error) {
 	for _, owner := range c.owners {
-		if _, err := v.store.bucket.Stat(ctx, owner); errors.Is(err, fs.ErrNotExist) {
-			continue
-		} else if err != nil {
+		if found, err := v.store.has(ctx, owner); err != nil {
 			return false, err
+		} else if !found {
+			continue
 		}
 		claimed = true
 		if run, ok := strings.CutPrefix(path.Dir(owner), runsFolder+"/"); ok {

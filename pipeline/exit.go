@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sieveline/sieveline/artifacts"
 	"github.com/sieveline/sieveline/pipeline/run"
 	"github.com/sieveline/sieveline/stages"
 )
@@ -81,5 +82,7 @@ func printCauses(w io.Writer, err error) {
 	fmt.Fprintln(w, "error:", err)
 	if mistake, ok := errors.AsType[*stages.Mistake](err); ok && mistake.Hint != "" {
 		fmt.Fprintln(w, " hint:", mistake.Hint)
+	} else if _, ok := errors.AsType[*artifacts.DamagedError](err); ok {
+		fmt.Fprintln(w, " hint: pipeline run rebuilds what it needs, and pipeline verify --repair then mends older runs from that")
 	}
 }

@@ -38,7 +38,7 @@ func newVerifyCommand() *cobra.Command {
 		},
 	}
 	f.addTo(command)
-	command.Flags().BoolVar(&repair, "repair", false, "restore damaged files from others in the store that have the same hash")
+	command.Flags().BoolVar(&repair, "repair", false, "restore damaged files from others in the store that have the same hash, and remake links and views")
 	return command
 }
 

@@ -25,8 +25,9 @@ func (r *Runner) save(ctx context.Context, record *artifacts.Run) (Result, error
 	defer cancel()
 	find := map[string]func(context.Context, string) (*artifacts.Run, error){artifacts.Complete: r.store.Latest, artifacts.Partial: r.store.Newest}
 	if find := find[record.Status]; find != nil {
-		// An earlier record that cannot be read is no reason to lose this one.
-		if earlier, _ := find(ctx, record.Name); earlier != nil && slices.Contains(earlier.Files, report.PageName) && sameResult(earlier, record) {
+		// An earlier run that cannot be read or made whole is no reason to lose this one.
+		earlier, _ := find(ctx, record.Name)
+		if earlier != nil && slices.Contains(earlier.Files, report.PageName) && sameResult(earlier, record) && r.store.Refresh(ctx, earlier) == nil {
 			record.ID = earlier.ID
 			return Result{Record: record, Unchanged: true}, nil
 		}
@@ -43,7 +44,7 @@ func sameResult(a, b *artifacts.Run) bool {
 		return a.Label == b.Label && maps.EqualFunc(a.Params, b.Params, sameJSON)
 	}
 	return a.Status == b.Status && slices.EqualFunc(a.Cases, b.Cases, sameCase) &&
-		slices.Equal(a.Published, b.Published) && maps.Equal(artifactsOf(a), artifactsOf(b))
+		slices.Equal(a.Published, b.Published) && maps.EqualFunc(artifactsOf(a), artifactsOf(b), sameArtifact)
 }
 
 type stepID struct {
@@ -51,14 +52,18 @@ type stepID struct {
 	c    int
 }
 
-func artifactsOf(record *artifacts.Run) map[stepID]artifacts.Ref {
-	refs := map[stepID]artifacts.Ref{}
+func artifactsOf(record *artifacts.Run) map[stepID]*artifacts.Manifest {
+	manifests := map[stepID]*artifacts.Manifest{}
 	for _, stage := range record.Stages {
-		var ref artifacts.Ref
-		if stage.Artifact != nil {
-			ref = stage.Artifact.Ref
-		}
-		refs[stepID{stage.Name, stage.Case}] = ref
+		manifests[stepID{stage.Name, stage.Case}] = stage.Artifact
 	}
-	return refs
+	return manifests
+}
+
+// sameArtifact compares the files too, since a generation that was lost is made again under its number.
+func sameArtifact(a, b *artifacts.Manifest) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return a.Ref == b.Ref && slices.Equal(a.Files(), b.Files())
 }
