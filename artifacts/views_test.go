@@ -46,6 +46,10 @@ func TestViews(t *testing.T) {
 	equal(t, "cases that share a file", query(c.Views([]*Run{matrix}, false), "SELECT case_index, n, param_x, param_y FROM stage0.labels ORDER BY ALL"),
 		"0,1,1.0,NULL 0,2,1.0,NULL 1,1,2.5,NULL 1,2,2.5,NULL 2,18446744073709551615,NULL,true")
 
+	renamed := runOf("p", Complete, 2, two)
+	renamed.Stages[0].Name = "Stage0"
+	equal(t, "a stage renamed in case", query(c.Views([]*Run{runOf("p", Complete, 0, one), renamed}, true), "SELECT count(*) FROM stage0.labels"), "3")
+
 	type clashing struct {
 		N   uint64 `parquet:"n"`
 		Day string `parquet:"param_day"`

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -55,7 +57,7 @@ func (f *gcFlags) collect(command *cobra.Command) error {
 	}
 	open := f.openStore
 	if (keeps || ages) && !f.all {
-		open = f.open
+		open = f.openNamed
 	}
 	store, err := open(command.Context())
 	if err != nil {
@@ -69,6 +71,16 @@ func (f *gcFlags) collect(command *cobra.Command) error {
 		return err
 	}
 	return f.print(command, garbage, func(w io.Writer) { f.printGarbage(w, garbage) })
+}
+
+// openNamed is open, but prefers the pipeline file at hand to a store's only pipeline, which may be a colleague's.
+func (f *gcFlags) openNamed(ctx context.Context) (*artifacts.Store, error) {
+	if _, err := os.Stat(defaultFile); err == nil && f.location != "" && f.file == "" && f.name == "" {
+		if err := f.readFile(); err != nil {
+			return nil, err
+		}
+	}
+	return f.open(ctx)
 }
 
 func (f *gcFlags) printGarbage(w io.Writer, garbage *artifacts.Garbage) {
@@ -101,6 +113,10 @@ func (a *age) String() string {
 }
 
 func (a *age) Set(text string) error {
+	if _, err := strconv.ParseFloat(strings.TrimSuffix(text, "m"), 64); err == nil && strings.HasSuffix(text, "m") {
+		return errors.New("m could be minutes or months: give an age such as 90min or 180d")
+	}
+	text = strings.Replace(text, "min", "m", 1)
 	if number, ok := strings.CutSuffix(text, "d"); ok {
 		if days, err := strconv.ParseFloat(number, 64); err == nil {
 			text = fmt.Sprintf("%fh", 24*days)
@@ -108,7 +124,7 @@ func (a *age) Set(text string) error {
 	}
 	duration, err := time.ParseDuration(text)
 	if err != nil || duration < 0 {
-		return errors.New("give an age such as 90m, 12h or 30d")
+		return errors.New("give an age such as 90min, 12h or 30d")
 	}
 	*a = age(duration)
 	return nil

@@ -57,12 +57,27 @@ var ErrShort = errors.New("it is cut short")
 
 // Open returns the bucket at a folder or an s3:// URL. It writes nothing.
 func Open(ctx context.Context, location string) (Bucket, error) {
-	switch scheme, _, isURL := strings.Cut(location, "://"); {
-	case !isURL:
-		return OpenDisk(location)
-	case scheme == "s3":
-		return OpenS3(ctx, location)
-	default:
-		return nil, fmt.Errorf("a store cannot be at a %s:// address: give a folder or s3://bucket/prefix", scheme)
+	if err := CheckLocation(location); err != nil {
+		return nil, err
 	}
+	if strings.HasPrefix(location, "s3:") {
+		return OpenS3(ctx, location)
+	}
+	return OpenDisk(location)
+}
+
+// CheckLocation refuses what cannot name a bucket, or holds credentials. It does not repeat the location.
+func CheckLocation(location string) error {
+	switch scheme, _, isURL := strings.Cut(location, "://"); {
+	case strings.HasPrefix(location, "s3:"):
+		_, _, err := parseS3(location)
+		return err
+	case isURL:
+		return fmt.Errorf("a store cannot be at a %s:// address: give a folder or s3://bucket/prefix", scheme)
+	case location == "":
+		return errors.New("the store's location is empty: give a folder or s3://bucket/prefix")
+	case location == "~" || strings.HasPrefix(location, "~/"):
+		return errors.New("the store would be in a folder named ~, which only a shell takes for your home: write the path in full")
+	}
+	return nil
 }

@@ -35,6 +35,8 @@ func OpenDisk(folder string) (*Disk, error) {
 	}
 	if info, err := os.Stat(root); err == nil && !info.IsDir() {
 		return nil, fmt.Errorf("the store %s is a file, not a folder", root)
+	} else if errors.Is(err, syscall.ENOTDIR) {
+		return nil, fmt.Errorf("the store %s is below a file, not a folder", root)
 	}
 	d := &Disk{root: root}
 	d.reader = reader{open: d.files, explain: portable}

@@ -83,7 +83,11 @@ func (r reader) Stat(ctx context.Context, key string) (Object, error) {
 	return Object{Key: key, Size: attributes.Size, Modified: attributes.ModTime}, nil
 }
 
+// portable keeps the system's own error where there is one, without the driver's code for it.
 func portable(err error) error {
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		return cause
+	}
 	if gcerrors.Code(err) == gcerrors.NotFound {
 		return fmt.Errorf("%w: %w", fs.ErrNotExist, err)
 	}

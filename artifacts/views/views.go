@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/sieveline/sieveline/artifacts/table"
 )
@@ -21,7 +22,8 @@ type Source struct {
 func Script(sources []Source) string {
 	var script strings.Builder
 	sources = slices.DeleteFunc(slices.Clone(sources), func(s Source) bool { return len(s.Files) == 0 })
-	for _, stage := range groupBy(sources, func(s Source) string { return s.Stage }) {
+	// To DuckDB, a stage that was renamed from Metrics to metrics is one schema.
+	for _, stage := range groupBy(sources, func(s Source) string { return strings.Map(foldASCII, s.Stage) }) {
 		fmt.Fprintf(&script, "CREATE SCHEMA IF NOT EXISTS %s;\n", identifier(stage[0].Stage))
 		for _, view := range groupBy(stage, func(s Source) string { return s.Table }) {
 			constants := constantColumns(view)
@@ -34,6 +36,18 @@ func Script(sources []Source) string {
 		}
 	}
 	return script.String()
+}
+
+func foldASCII(r rune) rune {
+	if r > unicode.MaxASCII {
+		return r
+	}
+	return unicode.ToLower(r)
+}
+
+// Reserved reports whether DuckDB keeps a name for itself, so that no stage's views can go under it.
+func Reserved(stage string) bool {
+	return slices.Contains([]string{"memory", "system", "temp", "information_schema", "pg_catalog"}, strings.ToLower(stage))
 }
 
 // fileColumn carries each row's file to the join with the constants. No table's column has a space.

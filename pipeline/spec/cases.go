@@ -5,6 +5,8 @@ import (
 	"errors"
 	"maps"
 	"slices"
+
+	"github.com/sieveline/sieveline/artifacts/views"
 )
 
 // Limits on the size of a plan, far above real use.
@@ -63,6 +65,9 @@ func (f *file) checkStages(root *node) error {
 	for _, name := range f.stages.keys {
 		if err := checkName(name, "stages", "."); err != nil {
 			return err
+		}
+		if views.Reserved(name.text) {
+			return name.at.fail("stages", "%s cannot name a stage, since DuckDB keeps that name for itself", name).advise("rename it")
 		}
 	}
 	return checkDistinct(f.stages.keys, "stages")

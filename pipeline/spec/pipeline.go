@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/sieveline/sieveline/artifacts"
+	"github.com/sieveline/sieveline/artifacts/bucket"
 	"github.com/sieveline/sieveline/pipeline/schedule"
 	"github.com/sieveline/sieveline/stages"
 )
@@ -145,6 +146,10 @@ func (p *Pipeline) readHeader(path string, root *node, base *params) error {
 	}
 	if err := checkName(name, "name", ""); err != nil {
 		return err
+	}
+	// Records keep the file's text, so credentials are refused even if another store is used.
+	if err := bucket.CheckLocation(settings.Store); err != nil {
+		return plain.get("store").at.fail("store", "%s", err)
 	}
 	p.Name, p.Store = settings.Name, settings.Store
 	if !strings.Contains(p.Store, "://") && !filepath.IsAbs(p.Store) {
