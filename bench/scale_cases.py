@@ -185,7 +185,7 @@ COMMANDS = {
     "show": f"show predictions {STORED}",
     "show --n": f"show --n {{last}} {STORED}",
     "path": f"path metrics {STORED}",
-    "query": f"query 'select count(*) from predictions' {STORED}",
+    "query": f"query 'select count(*) from predictions.predictions' {STORED}",
     "report": f"report -o {{scratch}} {STORED}",
     "tag": f"tag kept --move {STORED}",
     "copy": f"copy {{scratch}} {STORED}",

@@ -2,8 +2,8 @@ package learn
 
 import (
 	"context"
+	"math/bits"
 	"slices"
-	"sort"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
@@ -72,14 +72,19 @@ func (s Seen) Columns() []arrow.Array {
 
 // mark says for each row of the input columns whether it is in the set.
 func (s Seen) mark(inputs []arrow.Array) arrow.Array {
-	marks := make([]bool, inputs[0].Len())
-	// Neighbouring rows mostly fall in or before the same interval.
-	next := 0
-	for row, identity := range identities(inputs) {
-		if next > 0 && identity <= s[next-1].Last || next < len(s) && identity > s[next].Last {
-			next = sort.Search(len(s), func(i int) bool { return s[i].Last >= identity })
+	wanted := identities(inputs)
+	marks, found := make([]bool, len(wanted)), make([]uint32, len(wanted))
+	// Each row looks for the last interval that starts at or before it. The binary searches take
+	// each step together and without branches, so that their cache misses overlap.
+	for left := uint32(len(s)); left > 1; left -= left / 2 {
+		for row, identity := range wanted {
+			_, before := bits.Sub64(identity, s[found[row]+left/2].First, 0)
+			found[row] += left / 2 & uint32(before-1)
 		}
-		marks[row] = next < len(s) && identity >= s[next].First
+	}
+	for row := 0; row < len(wanted) && len(s) > 0; row++ {
+		interval := s[found[row]]
+		marks[row] = wanted[row]-interval.First <= interval.Last-interval.First
 	}
 	return table.Array(marks)
 }
