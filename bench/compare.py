@@ -51,6 +51,18 @@ class Shape:
     predicted: range = field(default=range(0))
     modes: tuple[str, ...] = ("eager", "compile")
 
+    def stages(self, task: str) -> dict[str, dict[str, Any]]:
+        """Returns the stages up to train, or up to predict."""
+        stages = {
+            "labels": self.labels,
+            "encoded": {"kind": "encode", "input": "labels", "encoding": self.encoding},
+            "train": {"kind": "train", "input": "encoded"} | self.model,
+        }
+        if task == "predict":
+            rows = f"{self.predicted.start}..{self.predicted.stop}"
+            stages[task] = {"kind": "predict", "model": "train", "input": "encoded", "rows": rows}
+        return stages
+
 
 PRIMES = {"kind": "sieve", "range": "0..3e6"}
 MOEBIUS = {"kind": "sample", "range": "2..1e13", "count": 10**6, "columns": ["moebius"]}
@@ -77,17 +89,10 @@ SHAPES = {
 
 def network(name: str, space: Workspace, threads: int) -> Iterator[Row]:
     shape = SHAPES[name]
-    stages = {
-        "labels": shape.labels,
-        "encoded": {"kind": "encode", "input": "labels", "encoding": shape.encoding},
-        "train": {"kind": "train", "input": "encoded"} | shape.model,
-    }
     integers = {"train": shape.model["batch"] * shape.model["steps"], "predict": len(shape.predicted)}
     for task in filter(integers.get, integers):
-        if task == "predict":
-            rows = f"{shape.predicted.start}..{shape.predicted.stop}"
-            stages[task] = {"kind": "predict", "model": "train", "input": "encoded", "rows": rows}
-        ours = integers[task] / space.repeat(stages, task, threads, REPEATS if len(shape.modes) > 1 else 1).stages[task]
+        repeats = REPEATS if len(shape.modes) > 1 else 1
+        ours = integers[task] / space.repeat(shape.stages(task), task, threads, repeats).stages[task]
         flags = ["--shapes", name.removesuffix("-long"), "--tasks", task, "--threads", str(threads), "--modes", *shape.modes]
         best = max(peer_lines("torch_bench.py", *flags), key=lambda line: line["integers_per_s"])
         yield Row(f"{name}: {task} {integers[task]:,}", threads, ours, f"PyTorch, {best['mode']}", best["integers_per_s"])

@@ -4,16 +4,40 @@ import (
 	"strings"
 
 	"github.com/sieveline/sieveline/stages"
+	"github.com/sieveline/sieveline/train"
 )
 
-var devices = []string{"auto", "cpu", "cuda"}
+const autoDevice = "auto"
 
+var devices = []string{autoDevice, train.CPU, train.CUDA}
+
+// chooseDevice names the one device of a local run.
 func chooseDevice(name string) (string, error) {
-	switch {
-	case name == "auto" || name == "cpu":
-		return "cpu", nil
-	case strings.HasPrefix(name, "cuda"):
-		return "", stages.Blame("--device", "this build has no CUDA back end").Advise("use --device cpu")
+	cards, err := chooseCards(name)
+	if len(cards) == 0 {
+		return train.CPU, err
 	}
-	return "", stages.Blame("--device", "there is no device %q", name).Suggest(name, devices)
+	return cards[0], nil
+}
+
+// chooseCards lists the GPUs that a value of --device allows.
+func chooseCards(name string) (cards []string, err error) {
+	_, isCard := train.CardNumber(name)
+	switch {
+	case name == train.CPU:
+	case name == autoDevice:
+		cards, _ = train.Cards()
+	case name == train.CUDA:
+		cards, err = train.Cards()
+	case isCard:
+		cards = []string{name}
+		_, err = train.OpenDevice(name)
+	default:
+		return nil, stages.Blame("--device", "there is no device %q", name).Suggest(name, devices)
+	}
+	if err != nil {
+		cause, advice, _ := strings.Cut(err.Error(), "; ")
+		return nil, stages.Blame("--device", "%s", cause).Advise("%s", advice)
+	}
+	return cards, nil
 }

@@ -72,7 +72,7 @@ func (f *runFlags) addTo(command *cobra.Command) {
 	f.cluster.addTo(command, "run on the workers of the Temporal server at this `host:port`")
 	flags := command.Flags()
 	flags.StringVar(&f.store, "store", "", "use this folder or s3:// URL in place of the file's store")
-	flags.StringVar(&f.device, "device", "auto", "where models run: auto, cpu or cuda")
+	flags.StringVar(&f.device, "device", "auto", "where models run: auto, cpu, cuda, or cuda:N for one card")
 	flags.IntVarP(&f.threads, "jobs", "j", runtime.GOMAXPROCS(0), "threads to use")
 	flags.BoolVarP(&f.options.KeepGoing, "keep-going", "k", false, "after a failure, go on with the stages that do not depend on it")
 	flags.DurationVar(&f.cluster.timeout, "worker-timeout", 30*time.Second, "with --temporal: how long a silent worker keeps its tasks")

@@ -52,15 +52,6 @@ func newWorkerCommand() *cobra.Command {
 	return command
 }
 
-// chooseCards lists the GPUs that a worker offers.
-func chooseCards(name string) ([]string, error) {
-	device, err := chooseDevice(name)
-	if err != nil || device == "cpu" {
-		return nil, err
-	}
-	return []string{device}, nil
-}
-
 // timestamped returns the log of a command that runs unattended.
 func timestamped(w io.Writer) func(string) {
 	return func(text string) { fmt.Fprintln(w, time.Now().Format(time.RFC3339), text) }

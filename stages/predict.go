@@ -11,21 +11,23 @@ import (
 	"github.com/sieveline/sieveline/stages/arith"
 	"github.com/sieveline/sieveline/stages/learn"
 	"github.com/sieveline/sieveline/train"
+	"github.com/sieveline/sieveline/train/ops"
 )
 
 var predictKind = Kind{
 	Name: "predict", Version: 1, OnDevice: true,
 	Doc: "Runs a model on some rows of an encoded table.",
-	New: func() Stage { return &Predict{Corrupt: Corrupt{Seed: 1}} },
+	New: func() Stage { return &Predict{Corrupt: Corrupt{Seed: 1}, Precision: string(ops.Float32)} },
 }
 
 // Predict writes a model's answer for each of some rows.
 type Predict struct {
-	Model   Input   `json:"model" required:"true" doc:"The train stage."`
-	Input   Input   `json:"input" required:"true" doc:"An encode stage with the model's encoding."`
-	Rows    Rows    `json:"rows,omitzero" doc:"The rows to predict. Default: all."`
-	Step    int     `json:"step,omitempty" min:"1" doc:"Use the checkpoint that keep_every kept at this step."`
-	Corrupt Corrupt `json:"corrupt" doc:"Features to replace by random values."`
+	Model     Input   `json:"model" required:"true" doc:"The train stage."`
+	Input     Input   `json:"input" required:"true" doc:"An encode stage with the model's encoding."`
+	Rows      Rows    `json:"rows,omitzero" doc:"The rows to predict. Default: all."`
+	Step      int     `json:"step,omitempty" min:"1" doc:"Use the checkpoint that keep_every kept at this step."`
+	Corrupt   Corrupt `json:"corrupt" doc:"Features to replace by random values."`
+	Precision string  `json:"precision" oneof:"float32 tf32 bfloat16" doc:"How matrix products round their factors. Only float32 runs on a CPU: see [GPUs](gpu.md)."`
 
 	rows     Rows
 	partRows int64
@@ -117,7 +119,7 @@ func (p *Predict) chooseCorrupted() (corrupted []string, err error) {
 
 // Run implements Stage.
 func (p *Predict) Run(ctx context.Context, part int, w *Work) error {
-	if p.load.Do(func() { p.loadErr = p.loadModel(ctx, w.Device()) }); p.loadErr != nil {
+	if p.load.Do(func() { p.loadErr = p.loadModel(ctx, w) }); p.loadErr != nil {
 		return p.loadErr
 	}
 	rows := learn.Run(p.rows.Part(part, p.partRows))
@@ -132,8 +134,8 @@ func (p *Predict) Run(ctx context.Context, part int, w *Work) error {
 	})
 }
 
-func (p *Predict) loadModel(ctx context.Context, deviceName string) error {
-	device, err := train.OpenDevice(deviceName)
+func (p *Predict) loadModel(ctx context.Context, w *Work) error {
+	device, err := w.openDevice(p.Precision)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/sieveline/sieveline/stages/learn"
 	"github.com/sieveline/sieveline/train"
 	"github.com/sieveline/sieveline/train/nets"
+	"github.com/sieveline/sieveline/train/ops"
 )
 
 var trainKind = Kind{
@@ -32,6 +33,7 @@ type Train struct {
 	KeepEvery      int            `json:"keep_every,omitempty" min:"1" doc:"Keep the weights after every so many steps, to predict from."`
 	EarlyStopping  train.Stopping `json:"early_stopping" doc:"Hold out some training rows, and keep the weights that do best on them."`
 	StartFrom      Input          `json:"start_from,omitzero" doc:"A train stage with the same network and encoding, whose weights to start from."`
+	Precision      string         `json:"precision" oneof:"float32 tf32 bfloat16" doc:"How matrix products round their factors. Only float32 runs on a CPU: see [GPUs](gpu.md)."`
 
 	rows     Rows
 	labelled learn.Labelled
@@ -48,7 +50,7 @@ type Monitor struct {
 }
 
 func newTrain() *Train {
-	t := &Train{PositiveWeight: PositiveWeight{Value: 1}, Seed: 1, Monitor: Monitor{Every: 500}, EarlyStopping: *train.DefaultStopping()}
+	t := &Train{PositiveWeight: PositiveWeight{Value: 1}, Seed: 1, Precision: string(ops.Float32), Monitor: Monitor{Every: 500}, EarlyStopping: *train.DefaultStopping()}
 	t.EarlyStopping.Holdout = 0
 	return t
 }

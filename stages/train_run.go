@@ -30,7 +30,7 @@ func checkpointInterval() (time.Duration, error) {
 func (t *Train) Run(ctx context.Context, _ int, w *Work) (err error) {
 	job := t.job
 	job.Data, job.Threads = learn.NewSource(t.codec, t.Input.Open(), t.labelled), w.Threads
-	if job.Device, err = train.OpenDevice(w.Device()); err != nil {
+	if job.Device, err = w.openDevice(t.Precision); err != nil {
 		return err
 	}
 	if t.StartFrom.Stage != "" {

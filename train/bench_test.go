@@ -35,7 +35,7 @@ func BenchmarkStep(b *testing.B) {
 				job.ClassWeights = []float64{1, 20}
 			}
 			t := must(newTrainer(&job))(b)
-			defer t.team.stop()
+			defer t.learner.close()
 			step := func() {
 				if err := t.advance(b.Context()); err != nil {
 					b.Fatal(err)

@@ -36,11 +36,14 @@ type vector struct {
 }
 
 func (t *trainer) vectors() []vector {
-	all := []vector{{"weights/", t.weights}, {"mean/", t.optimiser.mean}, {"square/", t.optimiser.square}, {"best/", t.best}}
+	all := []vector{{"weights/", t.weights}, {"mean/", t.mean}, {"square/", t.square}, {"best/", t.best}}
 	return slices.DeleteFunc(all, func(v vector) bool { return v.values == nil })
 }
 
-func (t *trainer) checkpoint() *Checkpoint {
+func (t *trainer) save() error {
+	if err := t.learner.pull(); err != nil {
+		return err
+	}
 	c := &Checkpoint{State: t.State}
 	c.State.History = slices.Clone(t.History)
 	for _, v := range t.vectors() {
@@ -49,7 +52,7 @@ func (t *trainer) checkpoint() *Checkpoint {
 			c.Tensors = append(c.Tensors, tensor)
 		}
 	}
-	return c
+	return t.job.Save(c)
 }
 
 func (t *trainer) restore(c *Checkpoint) error {

@@ -17,46 +17,41 @@ import (
 // passes, and never the answer.
 type decoder struct {
 	nets.Output
-	encoder  *graph.Program
-	features *ops.Tensor
-	writer   boundStage
+	encoder, writer boundStage
 	// loss is the cross-entropy of one sequence, whose exponential is the inverse of its probability.
 	loss boundLoss
 }
 
-func (m *Model) planDecoding(net nets.Generator) func(*Predictor, ops.Backend) {
-	b, rows := m.layout.NewBuilder(), shardSize(m.layout)
-	features := b.Features(rows)
-	encoded := net.Encode(b, features)
-	encoder := b.Compile(encoded...)
+func (m *Model) planDecoding(net nets.Generator) func(*Predictor) {
+	b := m.executor.newBuilder()
+	m.batch = m.executor.sizes().rows
+	encoder := stage{in: b.Features(m.batch)}
+	encoded := net.Encode(b, encoder.in)
+	encoder.plan = b.Compile(encoded...)
 
-	b = m.layout.NewBuilder()
-	memory := make([]graph.Node, len(encoded))
+	b = m.executor.newBuilder()
+	memory, carried := make([]graph.Node, len(encoded)), map[graph.Node]graph.Node{}
 	for i, node := range encoded {
 		memory[i] = b.Floats(fmt.Sprint("memory ", i), graph.ShapeOf(node))
+		carried[memory[i]] = node
 	}
-	writer := stage{in: b.Previous(rows)}
+	writer := stage{in: b.Previous(m.batch), carried: carried}
 	writer.out = net.Decode(b, memory, writer.in)
 	writer.plan = b.Compile(writer.out)
 
-	return func(p *Predictor, backend ops.Backend) {
-		d := &decoder{Output: m.layout.Task.Output, encoder: encoder.Bind(backend, m.weights), writer: writer.bind(backend, m.weights)}
-		d.features = d.encoder.Tensor(features)
-		for i, node := range encoded {
-			d.writer.Tensor(memory[i]).Floats = d.encoder.Tensor(node).Floats
-		}
-		d.loss = bindLoss(backend, d.Output)
-		p.decoder = d
+	return func(p *Predictor) {
+		bound, out := m.executor.bind(p, encoder, writer), m.layout.Task.Output
+		p.decoder = &decoder{out, bound[0], bound[1], bindLoss(m.device.newBackend(), out)}
 	}
 }
 
 func (d *decoder) decode(features, labels, answers []int32, probabilities []float64) {
 	copy(answers, labels)
 	for len(probabilities) > 0 {
-		rows := min(d.features.Rows, len(probabilities))
+		rows := min(d.encoder.in.Rows, len(probabilities))
 		guesses := answers[:rows*d.Length]
-		features = features[copy(d.features.Ints, features):]
-		d.encoder.Forward()
+		features = features[copy(d.encoder.in.Ints, features):]
+		d.encoder.forward()
 		d.score(guesses)
 		for row := range rows {
 			probabilities[row] = d.probability(row, guesses[row*d.Length:][:d.Length])
@@ -72,7 +67,7 @@ func (d *decoder) score(guesses []int32) {
 	for at := 0; at < len(guesses); at += d.Length {
 		shiftRight(d.writer.in.Ints[at:], guesses[at:at+d.Length], d.End)
 	}
-	d.writer.Forward()
+	d.writer.forward()
 }
 
 type boundLoss struct {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	"github.com/sieveline/sieveline/train/nets"
 )
@@ -15,12 +14,12 @@ func Fit(ctx context.Context, job Job) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer t.team.stop()
+	defer t.learner.close()
 	started := t.Step
 	if err := t.run(ctx); err != nil {
 		var diverged *DivergedError
-		if ctx.Err() != nil && job.Save != nil && t.Step > started && !errors.As(err, &diverged) {
-			err = errors.Join(err, job.Save(t.checkpoint()))
+		if ctx.Err() != nil && job.Save != nil && t.Step > started && t.Step == t.begun && !errors.As(err, &diverged) {
+			err = errors.Join(err, t.save())
 		}
 		return nil, err
 	}
@@ -38,13 +37,14 @@ type trainer struct {
 	layout *nets.Layout
 	course course
 
-	weights, best []float32
-	team          *team
-	governor      governor
-	sampler       *sampler
-	engine        engine
-	optimiser     *optimiser
-	holdout       *table
+	parameters
+	best    []float32
+	sampler *sampler
+	learner learner
+	holdout *table
+
+	begun  int  // steps, of which State counts those that have finished
+	saving bool // a checkpoint waits for the steps under way
 }
 
 func newTrainer(job *Job) (*trainer, error) {
@@ -52,7 +52,7 @@ func newTrainer(job *Job) (*trainer, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &trainer{job: job, layout: layout, course: c, team: newTeam()}
+	t := &trainer{job: job, layout: layout, course: c}
 	if job.Initial == nil {
 		t.weights = layout.Initial(job.Seed)
 	} else if t.weights, err = layout.Import(job.Initial); err != nil {
@@ -62,11 +62,16 @@ func newTrainer(job *Job) (*trainer, error) {
 		t.best = make([]float32, layout.Size)
 	}
 	t.sampler = newSampler(job.Data, job.Task, c, job.Seed, wholeBytes, poolBytes)
-	t.engine = newEngine(job, layout, c, t.weights)
-	t.optimiser = newOptimiser(job, layout, t.weights, t.engine.gradients())
-	if job.Resume != nil {
-		err = t.restore(job.Resume)
+	if job.Recipe.Optimizer.Kind == nets.AdamW {
+		t.mean, t.square = make([]float32, layout.Size), make([]float32, layout.Size)
 	}
+	if job.Resume != nil {
+		if err := t.restore(job.Resume); err != nil {
+			return nil, err
+		}
+	}
+	t.begun = t.Step
+	t.learner, err = job.Device.newLearner(job, layout, c, t.parameters)
 	return t, err
 }
 
@@ -85,8 +90,10 @@ func (t *trainer) run(ctx context.Context) error {
 		if t.job.Progress != nil {
 			t.job.Progress(t.Step, t.course.steps, t.History[len(t.History)-1].Loss)
 		}
-		if t.job.Save != nil && t.job.SaveDue != nil && !t.finished() && t.job.SaveDue() {
-			if err := t.job.Save(t.checkpoint()); err != nil {
+		t.saving = t.job.Save != nil && t.job.SaveDue != nil && !t.finished() && (t.saving || t.job.SaveDue())
+		if t.saving && t.Step == t.begun {
+			t.saving = false
+			if err := t.save(); err != nil {
 				return err
 			}
 		}
@@ -99,8 +106,33 @@ func (t *trainer) run(ctx context.Context) error {
 
 func (t *trainer) finished() bool { return t.Stopped || t.Step == t.course.steps }
 
-// advance takes one step.
+// advance finishes one step. First it begins as many as the learner can hold, unless the job is winding
+// down for a checkpoint or has been interrupted.
 func (t *trainer) advance(ctx context.Context) error {
+	for t.begun == t.Step || t.begun-t.Step < t.learner.depth() && !t.saving && !t.pausesAfter(t.begun) {
+		if err := t.begin(ctx); err != nil && (t.begun == t.Step || ctx.Err() == nil) {
+			return err
+		} else if err != nil {
+			break
+		}
+	}
+	settings, step := t.job.Recipe.Optimizer, t.Step+1
+	loss, err := t.learner.finish()
+	if err != nil {
+		return err
+	}
+	if !finite(loss) {
+		return &DivergedError{step}
+	}
+	t.Step, t.Rate = step, t.rate(step)
+	t.Loss.add(loss)
+	if step > settings.Warmup {
+		t.Plateau.observe(loss, settings.Patience)
+	}
+	return nil
+}
+
+func (t *trainer) begin(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
@@ -108,24 +140,19 @@ func (t *trainer) advance(ctx context.Context) error {
 	if t.job.Threads != nil {
 		threads = min(max(t.job.Threads(), 1), maxLanes)
 	}
-	b, err := t.sampler.draw(ctx, t.Step, threads)
+	b, err := t.sampler.draw(ctx, t.begun, threads)
 	if err != nil {
 		return err
 	}
-	t.team.resize(t.governor.threads(threads))
-	started := time.Now()
-	settings, step := t.job.Recipe.Optimizer, t.Step+1
-	total := t.engine.loss(t.team, b, true)
-	loss := total.value()
-	rate := rateAt(settings, step, t.course.steps, t.Plateau)
-	if !finite(loss) || !t.optimiser.update(t.team, b, total.Count, step, rate) {
-		return &DivergedError{step}
-	}
-	t.governor.observe(time.Since(started))
-	t.Step, t.Rate = step, rate
-	t.Loss.add(loss)
-	if step > settings.Warmup {
-		t.Plateau.observe(loss, settings.Patience)
-	}
-	return nil
+	t.begun++
+	return t.learner.begin(b, t.begun, t.rate(t.begun), threads)
+}
+
+func (t *trainer) rate(step int) float64 {
+	return rateAt(t.job.Recipe.Optimizer, step, t.course.steps, t.Plateau)
+}
+
+// pausesAfter says whether the next step must wait for this one, whose weights are looked at or whose loss may change the rate.
+func (t *trainer) pausesAfter(step int) bool {
+	return t.watches(step) || endsPeriod(t.job.Recipe.Optimizer, step)
 }

@@ -74,7 +74,7 @@ func TestAStepDoesNotAllocate(t *testing.T) {
 	eachSmallJob(t, func(t *testing.T, job Job) {
 		job.Threads = func() int { return 2 }
 		trainer := must(newTrainer(&job))(t)
-		defer trainer.team.stop()
+		defer trainer.learner.close()
 		step := func() {
 			if err := trainer.advance(t.Context()); err != nil {
 				t.Fatal(err)

@@ -1,9 +1,13 @@
 package train
 
+import "github.com/parquet-go/bitpack/unsafecast"
+
 // integers is an array of non-negative integers of some width.
 type integers interface {
 	put(at int, values []int32)
 	get(at int) int
+	// bytes is the array's own memory.
+	bytes() []byte
 	// gather writes, for each start, that row of a matrix and those after it in its window.
 	gather(dst []int32, starts []int, window, columns int)
 }
@@ -33,6 +37,8 @@ type narrow[T uint8 | uint16 | int32] []T
 func (n narrow[T]) put(at int, values []int32) { convert(n[at:], values) }
 
 func (n narrow[T]) get(at int) int { return int(n[at]) }
+
+func (n narrow[T]) bytes() []byte { return unsafecast.Slice[byte](n) }
 
 func (n narrow[T]) gather(dst []int32, starts []int, window, columns int) {
 	size := window * columns

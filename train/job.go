@@ -65,7 +65,7 @@ type Hooks struct {
 	Progress func(step, steps int, loss float64)
 
 	// Monitor measures the model after every MonitorEvery steps, and after the last. Its finite
-	// results join the history.
+	// results join the history. The model is valid only during the call.
 	Monitor      func(step int, model *Model) (map[string]float64, error)
 	MonitorEvery int
 
@@ -73,7 +73,7 @@ type Hooks struct {
 	Keep      func(step int, weights []Tensor) error
 	KeepEvery int
 
-	// Save receives a checkpoint after any step at which SaveDue says so, and when the context ends.
+	// Save receives a checkpoint when SaveDue says so and when the context ends, once the steps under way have finished.
 	Save    func(*Checkpoint) error
 	SaveDue func() bool
 }

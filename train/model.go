@@ -3,18 +3,17 @@ package train
 import (
 	"fmt"
 
-	"github.com/sieveline/sieveline/train/graph"
 	"github.com/sieveline/sieveline/train/nets"
-	"github.com/sieveline/sieveline/train/ops"
 )
 
 // Model is a network with its weights. Any number of goroutines may share it, each with its own Predictor.
 type Model struct {
-	layout  *nets.Layout
-	weights []float32
-	device  Device
+	layout   *nets.Layout
+	device   Device
+	executor executor
+	batch    int
 	// prepare fills in the part of a Predictor that suits the kind of network.
-	prepare func(*Predictor, ops.Backend)
+	prepare func(*Predictor)
 }
 
 // NewModel loads weights into a network.
@@ -27,11 +26,12 @@ func NewModel(network nets.Config, task nets.Task, weights []Tensor, device Devi
 	if err != nil {
 		return nil, err
 	}
-	return newModel(layout, flat, device), nil
+	m := newModel(layout, flat, device)
+	return m, m.executor.err()
 }
 
 func newModel(layout *nets.Layout, weights []float32, device Device) *Model {
-	m := &Model{layout: layout, weights: weights, device: device}
+	m := &Model{layout: layout, device: device, executor: device.newExecutor(layout, weights), batch: 1}
 	switch net := layout.Config.(type) {
 	case nets.Windowed:
 		m.prepare = m.planWindows(net)
@@ -46,6 +46,9 @@ func newModel(layout *nets.Layout, weights []float32, device Device) *Model {
 // Window is the number of consecutive rows that the model classifies together.
 func (m *Model) Window() int { return nets.Window(m.layout.Config) }
 
+// Batch is the number of rows that a predictor computes at once. A call with a multiple of it wastes no work.
+func (m *Model) Batch() int { return m.batch }
+
 // Predictor runs a model on the calling goroutine. A row's result depends only on its own window: not on
 // how rows are split among calls or predictors.
 type Predictor struct {
@@ -57,7 +60,7 @@ type Predictor struct {
 // NewPredictor allocates the buffers of one goroutine, which are worth reusing over many calls.
 func (m *Model) NewPredictor() *Predictor {
 	p := &Predictor{model: m}
-	m.prepare(p, m.device.newBackend())
+	m.prepare(p)
 	return p
 }
 
@@ -72,7 +75,7 @@ func (p *Predictor) Logits(features []int32, logits []float32) error {
 		return err
 	}
 	p.classify(features, logits)
-	return nil
+	return p.model.executor.err()
 }
 
 // Decode writes the greedy answer to each row of features as Output.Length tokens, padded with the end
@@ -87,37 +90,20 @@ func (p *Predictor) Decode(features, labels, answers []int32, labelProbabilities
 		return err
 	}
 	p.decoder.decode(features, labels, answers, labelProbabilities)
-	return nil
+	return p.model.executor.err()
 }
 
-// stage is a planned graph with one input and one output.
-type stage struct {
-	plan    *graph.Plan
-	in, out graph.Node
-}
-
-// boundStage is a stage that is ready to run. It always runs in full, so that a row is rounded alike
-// in any call, and rows that the caller has not filled hold valid values from before.
-type boundStage struct {
-	*graph.Program
-	in, out *ops.Tensor
-}
-
-func (s stage) bind(backend ops.Backend, weights []float32) boundStage {
-	program := s.plan.Bind(backend, weights)
-	return boundStage{program, program.Tensor(s.in), program.Tensor(s.out)}
-}
-
-func (m *Model) planRows() func(*Predictor, ops.Backend) {
-	b, rows := m.layout.NewBuilder(), shardSize(m.layout)
-	whole := stage{in: b.Features(rows), out: b.Logits(rows)}
+func (m *Model) planRows() func(*Predictor) {
+	b := m.executor.newBuilder()
+	m.batch = m.executor.sizes().rows
+	whole := stage{in: b.Features(m.batch), out: b.Logits(m.batch)}
 	whole.plan = b.Compile(whole.out)
-	return func(p *Predictor, backend ops.Backend) {
-		s := whole.bind(backend, m.weights)
+	return func(p *Predictor) {
+		s := m.executor.bind(p, whole)[0]
 		p.classify = func(features []int32, logits []float32) {
 			for len(logits) > 0 {
 				features = features[copy(s.in.Ints, features):]
-				s.Forward()
+				s.forward()
 				logits = logits[copy(logits, s.out.Floats):]
 			}
 		}

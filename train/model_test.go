@@ -14,7 +14,7 @@ import (
 func plainLogits(m *Model, features, previous []int32) []float32 {
 	b, rows := m.layout.NewBuilder(), len(features)/m.layout.Task.Input.Columns()
 	logits, previousNode := b.Logits(rows/m.Window()), b.Previous(rows)
-	program := b.Compile(logits).Bind(ops.Portable{}, m.weights)
+	program := b.Compile(logits).Bind(ops.Portable{}, m.executor.(hostExecutor).weights)
 	copy(program.Tensor(b.Features(rows)).Ints, features)
 	copy(program.Tensor(previousNode).Ints, previous)
 	program.Forward()

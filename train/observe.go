@@ -13,6 +13,11 @@ func (t *trainer) observe(ctx context.Context) error {
 	if t.Observed == t.Step {
 		return nil
 	}
+	if t.watches(t.Step) {
+		if err := t.learner.pull(); err != nil {
+			return err
+		}
+	}
 	job, last := t.job, t.Step == t.course.steps
 	if job.Keep != nil && t.due(job.KeepEvery) {
 		if err := job.Keep(t.Step, t.layout.Export(t.weights)); err != nil {
@@ -48,11 +53,22 @@ func (t *trainer) observe(ctx context.Context) error {
 	return nil
 }
 
-func (t *trainer) due(every int) bool { return every > 0 && t.Step%every == 0 }
+func (t *trainer) due(every int) bool { return isMultiple(t.Step, every) }
+
+func isMultiple(step, every int) bool { return every > 0 && step%every == 0 }
+
+// watches says whether observe looks at the weights after a step.
+func (t *trainer) watches(step int) bool {
+	job := t.job
+	return step == t.course.steps || job.Keep != nil && isMultiple(step, job.KeepEvery) ||
+		job.Stopping != nil && isMultiple(step, job.Stopping.Every) || job.Monitor != nil && isMultiple(step, job.MonitorEvery)
+}
 
 // monitor adds the Monitor hook's finite results to metrics, which may be nil.
 func (t *trainer) monitor(metrics map[string]float64) (map[string]float64, error) {
-	measured, err := t.job.Monitor(t.Step, newModel(t.layout, slices.Clone(t.weights), t.job.Device))
+	model := newModel(t.layout, slices.Clone(t.weights), t.job.Device)
+	defer model.executor.close()
+	measured, err := t.job.Monitor(t.Step, model)
 	for name, value := range measured {
 		if metrics == nil && finite(value) {
 			metrics = map[string]float64{}
@@ -82,7 +98,11 @@ func (t *trainer) holdoutLoss(ctx context.Context) (float64, error) {
 		for b.starts = b.starts[:0]; len(b.starts) < c.examples && row <= last; row += c.window {
 			b.starts = append(b.starts, row)
 		}
-		total.merge(t.engine.loss(t.team, b, false))
+		loss, err := t.learner.evaluate(b)
+		if err != nil {
+			return 0, err
+		}
+		total.merge(loss)
 	}
 	if !finite(total.Sum) {
 		return 0, &DivergedError{t.Step}

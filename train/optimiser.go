@@ -28,9 +28,9 @@ type span struct{ lo, hi int }
 // on the number of threads. It leaves every lane zero.
 type optimiser struct {
 	nets.Optimizer
-	weights, mean, square []float32
-	lanes                 [][]float32
-	backends              []ops.Backend // by worker
+	parameters
+	lanes    [][]float32
+	backends []ops.Backend // by worker
 
 	// Plain SGD leaves a weight without a gradient alone, so of the lookup tables it visits only the rows
 	// that the batch read. Their spans follow the fixed ones.
@@ -45,15 +45,13 @@ type optimiser struct {
 	runSum, runStep func(worker, span int)
 }
 
-func newOptimiser(j *Job, l *nets.Layout, weights []float32, lanes [][]float32) *optimiser {
-	o := &optimiser{Optimizer: j.Recipe.Optimizer, weights: weights, lanes: lanes}
+func newOptimiser(j *Job, l *nets.Layout, p parameters, lanes [][]float32) *optimiser {
+	o := &optimiser{Optimizer: j.Recipe.Optimizer, parameters: p, lanes: lanes}
 	o.runSum, o.runStep = o.sumSpan, o.stepSpan
 	for range maxLanes {
 		o.backends = append(o.backends, j.Device.newBackend())
 	}
-	if o.Kind == nets.AdamW {
-		o.mean, o.square = make([]float32, l.Size), make([]float32, l.Size)
-	} else if o.WeightDecay == 0 {
+	if o.Kind != nets.AdamW && o.WeightDecay == 0 {
 		o.lookups, o.visited = l.Lookups, map[int]bool{}
 	}
 	at := 0
@@ -105,15 +103,19 @@ func (o *optimiser) update(t *team, b batch, labels, step int, rate float64) boo
 	if o.Clip > 0 {
 		scale *= min(1, o.Clip/(scale*math.Sqrt(squares)+clipEpsilon))
 	}
-	keep := float32(1 - rate*o.WeightDecay)
-	o.sgd = ops.SGD{Keep: keep, Step: float32(rate * scale)}
-	o.adam = ops.AdamW{
-		GradScale: float32(scale), Beta1: beta1, Beta2: beta2, Keep: keep, Epsilon: adamEpsilon,
+	o.adam = adamAt(o.Optimizer, step, rate, scale)
+	o.sgd = ops.SGD{Keep: o.adam.Keep, Step: float32(rate * scale)}
+	o.each(t, o.runStep)
+	return true
+}
+
+// adamAt is the update of a step, counted from 1, whose gradient is to be scaled.
+func adamAt(o nets.Optimizer, step int, rate, scale float64) ops.AdamW {
+	return ops.AdamW{
+		GradScale: float32(scale), Beta1: beta1, Beta2: beta2, Keep: float32(1 - rate*o.WeightDecay), Epsilon: adamEpsilon,
 		Step:      float32(rate / (1 - math.Pow(beta1, float64(step)))),
 		RootScale: float32(1 / math.Sqrt(1-math.Pow(beta2, float64(step)))),
 	}
-	o.each(t, o.runStep)
-	return true
 }
 
 func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }

@@ -22,6 +22,11 @@ func rateAt(o nets.Optimizer, step, steps int, p plateau) float64 {
 	return o.Rate
 }
 
+// endsPeriod says whether plateau decay may change the rate after a step.
+func endsPeriod(o nets.Optimizer, step int) bool {
+	return o.Decay == nets.Plateau && step > o.Warmup && (step-o.Warmup)%max(o.Patience, 1) == 0
+}
+
 // plateau counts the periods whose mean training loss was not 1% below the best before them.
 type plateau struct {
 	Period   mean    `json:"period"`

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"github.com/parquet-go/bitpack/unsafecast"
 
@@ -15,6 +16,8 @@ import (
 type table struct {
 	task             nets.Task
 	features, labels integers
+	// loads tells a device when its copy is out of date.
+	loads atomic.Int64
 }
 
 func newTable(task nets.Task, rows int) *table {
@@ -31,6 +34,7 @@ func rowBytes(t nets.Task) int64 {
 
 // load copies rows lo to hi of a source into the table, from its row at onward.
 func (t *table) load(ctx context.Context, source Source, lo, hi int64, at int) error {
+	t.loads.Add(1)
 	columns, labelsPerRow := t.task.Input.Columns(), t.task.Output.Labels()
 	return source.Load(ctx, lo, hi, func(features, labels []int32) error {
 		if err := checkRows(t.task, lo, features, labels); err != nil {

@@ -41,23 +41,22 @@ func (q *queue) deliver(outputs []float32, m *memo) {
 	q.keys, q.results = q.keys[:0], q.results[:0]
 }
 
-func (m *Model) planWindows(net nets.Windowed) func(*Predictor, ops.Backend) {
-	const headRows, embedRows = 256, 16
-	b := m.layout.NewBuilder()
-	embed := stage{in: b.Features(min(embedRows, shardSize(m.layout)*net.Length()))}
+func (m *Model) planWindows(net nets.Windowed) func(*Predictor) {
+	b, sizes := m.executor.newBuilder(), m.executor.sizes()
+	embed := stage{in: b.Features(sizes.embedRows)}
 	embed.out = net.Embed(b, embed.in)
 	embed.plan = b.Compile(embed.out)
 
-	b = m.layout.NewBuilder()
-	rows := ceilDiv(headRows, net.Length()) * net.Length()
+	b = m.executor.newBuilder()
+	rows := ceilDiv(sizes.headRows, net.Length()) * net.Length()
 	head := stage{in: b.Floats("vectors", ops.Shape{Rows: rows, Cols: graph.ShapeOf(embed.out).Cols})}
 	head.out = net.Classify(b, head.in)
 	head.plan = b.Compile(head.out)
 
 	shared := windowPredictor{symmetries: net.Symmetries(m.layout.Task.Input), window: net.Length(), vectors: &memo{}, known: &memo{}}
-	return func(p *Predictor, backend ops.Backend) {
-		w := shared
-		w.embed, w.head = embed.bind(backend, m.weights), head.bind(backend, m.weights)
+	return func(p *Predictor) {
+		w, bound := shared, m.executor.bind(p, embed, head)
+		w.embed, w.head = bound[0], bound[1]
 		p.classify = w.classify
 	}
 }
@@ -97,7 +96,7 @@ func (w *windowPredictor) runWindows() {
 		}
 	}
 	w.runClasses()
-	w.head.Forward()
+	w.head.forward()
 	w.windows.deliver(w.head.out.Floats, w.known)
 }
 
@@ -108,6 +107,6 @@ func (w *windowPredictor) runClasses() {
 	for i := range len(w.class.keys) / 4 {
 		w.embed.in.Ints[i] = int32(binary.LittleEndian.Uint32(w.class.keys[4*i:]))
 	}
-	w.embed.Forward()
+	w.embed.forward()
 	w.class.deliver(w.embed.out.Floats, w.vectors)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/sieveline/sieveline/artifacts"
@@ -89,6 +90,12 @@ func (r *Runner) lookup(ctx context.Context, kind, key string) (*artifacts.Manif
 	return r.store.Lookup(ctx, kind, key)
 }
 
+// deviceKind drops a card's number, which says nothing of how the card rounds.
+func deviceKind(device string) string {
+	kind, _, _ := strings.Cut(device, ":")
+	return kind
+}
+
 // objection says why an artifact that has the right key cannot be used, if there is a reason.
 func (r *Runner) objection(ctx context.Context, node *plan.Node, current *artifacts.Manifest) (string, error) {
 	switch {
@@ -96,7 +103,7 @@ func (r *Runner) objection(ctx context.Context, node *plan.Node, current *artifa
 		return "forced", nil
 	case r.damaged[current.Ref]:
 		return "a file is damaged", nil
-	case node.Kind.OnDevice && r.options.DeviceChosen && current.Device != r.options.Device:
+	case node.Kind.OnDevice && r.options.DeviceChosen && deviceKind(current.Device) != deviceKind(r.options.Device):
 		return fmt.Sprintf("device changed from %s to %s", current.Device, r.options.Device), nil
 	}
 	err := r.store.Intact(ctx, current)

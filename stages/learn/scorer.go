@@ -82,6 +82,8 @@ func (s *Scorer) evaluate(ctx context.Context, predictor *train.Predictor, rows 
 	width, length := c.Task.Input.Columns(), c.Task.Output.Length
 	// A step's inputs stay in cache between being laid out and being read.
 	step := max(64, 1<<15/width)
+	// A GPU computes many more rows at once.
+	step = (step + s.Model.Batch() - 1) / s.Model.Batch() * s.Model.Batch()
 	names := c.FeatureNames()
 	if length > 0 {
 		names = append(names, c.Target.Source())

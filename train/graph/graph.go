@@ -18,6 +18,9 @@ type Node = *gorgonia.Node
 
 // Graph is an expression over inputs and parameters.
 type Graph struct {
+	// Fusible makes Compile keep the operands of neighbouring steps apart, so that a device may run two as one.
+	Fusible bool
+
 	expr *gorgonia.ExprGraph
 	// parameters lie in one flat vector, and offsets says where.
 	offsets map[Node]int

@@ -13,41 +13,11 @@ import (
 // Plan is a graph in running order, with a place for every value. It never changes, so any number of
 // goroutines can bind it.
 type Plan struct {
-	buffers   []*buffer
-	ofNode    map[Node]*buffer
-	steps     []step
+	buffers   []*Buffer
+	ofNode    map[Node]*Buffer
+	steps     []Step
 	backwards int // the first step of the backward pass
 	arena     int
-}
-
-// home is the memory that a buffer lies in.
-type home int
-
-const (
-	inArena home = iota
-	inIndices
-	inWeights
-	inGradients
-)
-
-type buffer struct {
-	shape  ops.Shape
-	home   home
-	offset int
-	// In the arena, a buffer is in use from one step to another, inclusive.
-	first, last int
-}
-
-// use is one op with its operands, which a forward and a backward step share.
-type use struct {
-	op           ops.Op
-	in, inGrads  []*buffer
-	out, outGrad *buffer
-}
-
-type step struct {
-	*use
-	backward bool
 }
 
 const forever = math.MaxInt
@@ -58,8 +28,8 @@ func (g *Graph) Compile(keep ...Node) *Plan {
 	// A node is made after its children, so the order of making is topological. Unlike other such
 	// orders it also keeps each value close to its use, and the forward pass before the backward one.
 	nodes := slices.SortedFunc(slices.Values(g.expr.AllNodes()), func(a, b Node) int { return cmp.Compare(a.ID(), b.ID()) })
-	p := &Plan{ofNode: map[Node]*buffer{}}
-	uses := map[Node]*use{}
+	p := &Plan{ofNode: map[Node]*Buffer{}}
+	uses := map[Node]*Use{}
 	for _, node := range nodes {
 		children := g.children(node)
 		switch op := node.Op().(type) {
@@ -72,7 +42,7 @@ func (g *Graph) Compile(keep ...Node) *Plan {
 			uses[node] = uses[children[len(children)-2]]
 			p.addBackward(uses[node], p.ofNode[children[len(children)-1]])
 		case part:
-			p.ofNode[node] = uses[children[0]].inGrads[op.input]
+			p.ofNode[node] = uses[children[0]].InGrads[op.input]
 		default:
 			p.addGradientSum(node, children)
 		}
@@ -80,17 +50,17 @@ func (g *Graph) Compile(keep ...Node) *Plan {
 	for _, node := range keep {
 		p.ofNode[node].last = forever
 	}
-	p.placeInArena()
+	p.placeInArena(g.Fusible)
 	return p
 }
 
-func (p *Plan) newBuffer(shape ops.Shape) *buffer {
-	b := &buffer{shape: shape, first: len(p.steps), last: len(p.steps)}
+func (p *Plan) newBuffer(shape ops.Shape) *Buffer {
+	b := &Buffer{Shape: shape, first: len(p.steps), last: len(p.steps)}
 	p.buffers = append(p.buffers, b)
 	return b
 }
 
-func (p *Plan) addStep(s step, reads ...*buffer) {
+func (p *Plan) addStep(s Step, reads ...*Buffer) {
 	for _, b := range reads {
 		b.last = max(b.last, len(p.steps))
 	}
@@ -101,40 +71,40 @@ func (p *Plan) addLeaf(node Node, offsets map[Node]int) {
 	b := p.newBuffer(ShapeOf(node))
 	b.first, b.last = 0, forever
 	if offset, ok := offsets[node]; ok {
-		b.home, b.offset = inWeights, offset
+		b.Home, b.Offset = InWeights, offset
 	} else if node.Dtype() == tensor.Int32 {
-		b.home = inIndices
+		b.Home = InIndices
 	}
 	p.ofNode[node] = b
 }
 
-func (p *Plan) addForward(node Node, op ops.Op, children []Node) *use {
-	u := &use{op: op, out: p.newBuffer(ShapeOf(node))}
+func (p *Plan) addForward(node Node, op ops.Op, children []Node) *Use {
+	u := &Use{Op: op, Out: p.newBuffer(ShapeOf(node))}
 	for _, child := range children {
-		u.in = append(u.in, p.ofNode[child])
+		u.In = append(u.In, p.ofNode[child])
 	}
-	p.ofNode[node] = u.out
-	p.addStep(step{use: u}, u.in...)
+	p.ofNode[node] = u.Out
+	p.addStep(Step{Use: u}, u.In...)
 	return u
 }
 
-func (p *Plan) addBackward(u *use, outGrad *buffer) {
-	u.outGrad, u.inGrads = outGrad, make([]*buffer, len(u.in))
-	for i, in := range u.in {
-		if writesGradient(u.op, i) {
-			u.inGrads[i] = p.newBuffer(in.shape)
+func (p *Plan) addBackward(u *Use, outGrad *Buffer) {
+	u.OutGrad, u.InGrads = outGrad, make([]*Buffer, len(u.In))
+	for i, in := range u.In {
+		if writesGradient(u.Op, i) {
+			u.InGrads[i] = p.newBuffer(in.Shape)
 		}
-		if u.op.Roles()[i] == ops.Parameter {
-			u.inGrads[i].home, u.inGrads[i].offset = inGradients, in.offset
+		if u.Op.Roles()[i] == ops.Parameter {
+			u.InGrads[i].Home, u.InGrads[i].Offset = InGradients, in.Offset
 		}
 	}
-	p.addStep(step{u, true}, append([]*buffer{u.out, outGrad}, u.in...)...)
+	p.addStep(Step{u, true}, append([]*Buffer{u.Out, outGrad}, u.In...)...)
 }
 
 // addGradientSum plans the only op of Gorgonia's own, the sum of the gradients of a value that has
 // several uses. A parameter needs none, since every kernel adds to the same gradient.
 func (p *Plan) addGradientSum(node Node, terms []Node) {
-	if first := p.ofNode[terms[0]]; first.home == inGradients {
+	if first := p.ofNode[terms[0]]; first.Home == InGradients {
 		p.ofNode[node] = first
 		return
 	}
@@ -142,20 +112,24 @@ func (p *Plan) addGradientSum(node Node, terms []Node) {
 }
 
 // placeInArena gives each buffer the lowest offset that is free for all its life.
-func (p *Plan) placeInArena() {
-	var placed []*buffer // by offset
+func (p *Plan) placeInArena(fusible bool) {
+	margin := 0
+	if fusible {
+		margin = 1
+	}
+	var placed []*Buffer // by offset
 	for _, b := range p.buffers {
-		if b.home != inArena {
+		if b.Home != InArena {
 			continue
 		}
 		for _, other := range placed {
-			if other.first <= b.last && b.first <= other.last && other.offset < b.offset+b.shape.Size() {
-				b.offset = max(b.offset, Aligned(other.offset+other.shape.Size()))
+			if other.first-margin <= b.last && b.first-margin <= other.last && other.Offset < b.Offset+b.Shape.Size() {
+				b.Offset = max(b.Offset, Aligned(other.Offset+other.Shape.Size()))
 			}
 		}
-		at, _ := slices.BinarySearchFunc(placed, b.offset, func(x *buffer, offset int) int { return cmp.Compare(x.offset, offset) })
+		at, _ := slices.BinarySearchFunc(placed, b.Offset, func(x *Buffer, offset int) int { return cmp.Compare(x.Offset, offset) })
 		placed = slices.Insert(placed, at, b)
-		p.arena = max(p.arena, b.offset+b.shape.Size())
+		p.arena = max(p.arena, b.Offset+b.Shape.Size())
 	}
 }
 

@@ -6,7 +6,7 @@ import "github.com/sieveline/sieveline/train/ops"
 // nothing. It serves one goroutine at a time.
 type Program struct {
 	plan              *Plan
-	tensors           map[*buffer]*ops.Tensor
+	tensors           map[*Buffer]*ops.Tensor
 	gradients         []gradient
 	forward, backward []func()
 }
@@ -18,32 +18,32 @@ type gradient struct {
 
 // Bind prepares the plan to run. Unless it has a backward pass, the weights must not change afterwards.
 func (p *Plan) Bind(backend ops.Backend, weights []float32) *Program {
-	program := &Program{plan: p, tensors: map[*buffer]*ops.Tensor{}}
+	program := &Program{plan: p, tensors: map[*Buffer]*ops.Tensor{}}
 	arena := make([]float32, Aligned(p.arena))
 	for _, b := range p.buffers {
-		t := &ops.Tensor{Shape: b.shape}
-		switch b.home {
-		case inArena:
-			t.Floats = window(arena, b.offset, t.Size())
-		case inIndices:
+		t := &ops.Tensor{Shape: b.Shape}
+		switch b.Home {
+		case InArena:
+			t.Floats = window(arena, b.Offset, t.Size())
+		case InIndices:
 			t.Ints = make([]int32, t.Size())
-		case inWeights:
-			t.Floats, t.Constant = window(weights, b.offset, t.Size()), p.backwards == len(p.steps)
-		case inGradients:
-			program.gradients = append(program.gradients, gradient{t, b.offset})
+		case InWeights:
+			t.Floats, t.Constant = window(weights, b.Offset, t.Size()), p.backwards == len(p.steps)
+		case InGradients:
+			program.gradients = append(program.gradients, gradient{t, b.Offset})
 		}
 		program.tensors[b] = t
 	}
 
-	kernels := map[*use]ops.Kernel{}
+	kernels := map[*Use]ops.Kernel{}
 	var run []func()
 	for _, s := range p.steps {
-		if s.backward {
-			run = append(run, kernels[s.use].Backward)
+		if s.Backward {
+			run = append(run, kernels[s.Use].Backward)
 			continue
 		}
-		kernels[s.use] = backend.Bind(s.op, program.call(s.use))
-		run = append(run, kernels[s.use].Forward)
+		kernels[s.Use] = backend.Bind(s.Op, program.call(s.Use))
+		run = append(run, kernels[s.Use].Forward)
 	}
 	program.forward, program.backward = run[:p.backwards], run[p.backwards:]
 	return program
@@ -51,12 +51,12 @@ func (p *Plan) Bind(backend ops.Backend, weights []float32) *Program {
 
 func window(x []float32, offset, size int) []float32 { return x[offset : offset+size : offset+size] }
 
-func (p *Program) call(u *use) *ops.Call {
-	c := &ops.Call{Out: p.tensors[u.out], OutGrad: p.tensors[u.outGrad]}
-	for _, b := range u.in {
+func (p *Program) call(u *Use) *ops.Call {
+	c := &ops.Call{Out: p.tensors[u.Out], OutGrad: p.tensors[u.OutGrad]}
+	for _, b := range u.In {
 		c.In = append(c.In, p.tensors[b])
 	}
-	for _, b := range u.inGrads {
+	for _, b := range u.InGrads {
 		c.InGrads = append(c.InGrads, p.tensors[b])
 	}
 	return c

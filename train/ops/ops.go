@@ -83,6 +83,16 @@ type Backend interface {
 	AdamW(u AdamW, weights, grads, mean, square []float32)
 }
 
+// Precision is how a back end may round the factors of its matrix products. Sums, and all else, stay in float32.
+type Precision string
+
+// The precisions. TF32 keeps 11 significant bits, and BFloat16 keeps 8.
+const (
+	Float32  Precision = "float32"
+	TF32     Precision = "tf32"
+	BFloat16 Precision = "bfloat16"
+)
+
 // Portable is the back end of the plain Go references.
 type Portable struct{}
 

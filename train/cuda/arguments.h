@@ -1,0 +1,208 @@
+// The arguments of every kernel. Go fills in these same structs through cgo, so the two sides cannot disagree.
+// Matrices are dense and row-major, with fewer than 2^31 elements. An optional operand is null when absent.
+#pragma once
+
+#ifdef __cplusplus
+#define POINTER(type) type*
+#else
+#define POINTER(type) unsigned long long
+#endif
+typedef POINTER(float) Floats;
+typedef POINTER(int) Ints;
+
+enum { FLOAT32, TF32, BFLOAT16 };
+
+enum {
+  WARP = 32,
+  WARPS = 8,  // in a block of any kernel but attention's
+  THREADS = WARPS * WARP,
+  TILE_ROWS = 16,  // a warp's tile of a product,
+  TILE_COLS = 32,
+  TILE_TERMS = 16,  // and the terms that it loads at once
+  ATTENTION_THREADS = 128,
+  ATTENTION_TOKENS = 64,  // a block's tile of queries or keys,
+  ATTENTION_DEPTH = 32,   // and of a head's columns
+  SCATTER_ROWS = 32,      // a block's rows of a table
+  ELEMENTS = 4,           // for each thread of an elementwise kernel
+  NORM_BLOCKS = 256,      // the most partial sums of the gradient's norm
+};
+
+// Divisor divides by a multiplication and a shift (Granlund and Montgomery, 1994).
+typedef struct {
+  int value;
+  unsigned magic, shift;
+} Divisor;
+
+// Tiling divides a product among warps. Each adds up `share` terms of one tile. The 2^sliceBits slices of a tile lie in
+// one block, and each split of the terms among blocks has an output of its own.
+typedef struct {
+  int rows, cols, terms;
+  int share, sliceBits, blocks;
+  Divisor colTiles, splitBlocks;
+} Tiling;
+
+// Sums divides `count` sums likewise, with 1 or WARPS slices.
+typedef struct {
+  int count, terms;
+  int share, slices, blocks;
+  Divisor splitBlocks;
+} Sums;
+
+// Scatter divides the addition of `terms` rows into a table likewise, with WARPS slices.
+typedef struct {
+  int rows, cols, terms;
+  int share;
+  Divisor colTiles, splitBlocks;
+} Scatter;
+
+typedef struct {
+  Floats x, gain, bias, y;
+  Floats moments;  // each row's mean and inverse deviation
+  int rows, cols;
+  float epsilon;
+} Norm;
+
+typedef struct {
+  Norm norm;
+  Floats dy, dx, addend, partials;
+  Sums sums;
+} NormBackward;
+
+typedef struct {
+  Floats x, weight, bias, residual, y;
+  int relu;
+  Tiling tiling;
+  Norm norm;  // if it has rows, it runs first and writes x
+} Linear;
+
+typedef struct {
+  Floats x, weight, dy, dx, addend;
+  Floats rectified, gate;  // outputs of ReLUs, which mask dy and dx
+  Floats partials;         // the weight's gradient, with the bias's as one more row
+  Tiling inputs, weights;
+} LinearBackward;
+
+// Patch is ops.Patch.
+typedef struct {
+  Divisor size, cells;
+  int height, width, before, after, halvings;
+} Patch;
+
+// Convolution also serves the stem, whose input is the one-hot image.
+typedef struct {
+  Ints points;
+  Floats x, weight, residual, y;
+  Patch in, out, skip;
+  Divisor kernel, taps, inChannels, outChannels;
+  int columns, stride, relu, size;
+  Tiling tiling;
+} Convolution;
+
+typedef struct {
+  Convolution conv;
+  Floats dy, dx, addend, dResidual, partials;
+  int residualSize;
+  Tiling inputs, weights;
+} ConvolutionBackward;
+
+typedef struct {
+  Convolution conv;
+  Floats dy, partials;
+  Scatter scatter;
+} StemBackward;
+
+// Heads is a matrix of tokens inside a wider one.
+typedef struct {
+  Floats values, grads;
+  int stride, tokens;
+} Heads;
+
+typedef struct {
+  Heads q, k, v, y;
+  Floats logSums;  // of each query's exponentials, to base 2
+  int depth, causal, queryBlocks;
+  float scale;
+  Divisor heads, chunks, queryTiles, keyTiles;
+} Attention;
+
+// Finish is y = relu(x + table[i mod period]) + addend, with x zero where the gate is not positive.
+typedef struct {
+  Floats x, table, gate, addend, y;
+  Divisor period;
+  int size, relu;
+} Finish;
+
+// Columns sums the columns of x, zeroed where the gate is not positive, and can keep that masked x.
+typedef struct {
+  Floats x, gate, masked, partials;
+  Sums sums;
+} Columns;
+
+typedef struct {
+  Floats x, y;  // or their gradients
+  Divisor cols, group;
+  float scale;
+  int size;
+  Sums sums;
+} Pool;
+
+typedef struct {
+  Ints ids, offsets;
+  Floats table, y, dy, partials;
+  Divisor cols, bag;
+  Sums sums;
+  Scatter scatter;
+} Embedding;
+
+typedef struct {
+  Floats logits, weights, seed, dLogits, partials;
+  Ints labels;
+  int rows, classes;
+} Loss;
+
+// Segment is one block's work in adding up the partial sums that other kernels have left.
+typedef struct {
+  Floats partials, total;
+  int stride, overwrite;
+  Sums sums;
+} Segment;
+
+typedef struct {
+  POINTER(Segment) segments;
+} Collect;
+
+// Rule is ops.AdamW before clipping. SGD uses keep and step.
+typedef struct {
+  float gradScale, beta1, beta2, keep, step, rootScale, epsilon;
+} Rule;
+
+// Order is a step's slot in the host's memory. The examples' first rows, the labels and the previous tokens follow it.
+typedef struct {
+  POINTER(unsigned char) table;
+  int valueBytes, examples;
+  Rule rule;
+  float loss, squares;  // written by the device
+} Order;
+
+// Queue is a ring of orders, with the device's place in it.
+typedef struct {
+  POINTER(unsigned char) slots;
+  Ints position;  // the next slot, then the current one
+  int slotBytes, length;
+} Queue;
+
+typedef struct {
+  Queue queue;
+  POINTER(Rule) rule;
+  Ints features, labels, previous;
+  Divisor exampleSize;
+  int columns, examples, labelCount;
+} Fetch;
+
+typedef struct {
+  Queue queue;
+  POINTER(Rule) rule;
+  Floats weights, grads, mean, square, norms, loss;
+  int size, normCount;
+  float clip, clipEpsilon, tiny;
+} Update;

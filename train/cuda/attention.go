@@ -1,0 +1,46 @@
+//go:build gpu
+
+package cuda
+
+// #include "arguments.h"
+import "C"
+
+import "github.com/sieveline/sieveline/train/ops"
+
+func (b *backend) attention(op ops.Attention, c *call) (k ops.Kernel) {
+	last, width := len(c.in)-1, c.out.Cols
+	heads := func(input, column, tokens int) C.Heads {
+		return C.Heads{
+			values: advanced(c.in[input].at, column), grads: advanced(optional(c.inGrads, input), column),
+			stride: C.int(c.in[input].Cols), tokens: C.int(tokens),
+		}
+	}
+	depth, pairs := width/op.Heads, c.out.Rows/op.Queries*op.Heads
+	chunks := ceilDiv(depth, C.ATTENTION_DEPTH)
+	queryTiles, keyTiles := ceilDiv(op.Queries, C.ATTENTION_TOKENS), ceilDiv(op.Keys, C.ATTENTION_TOKENS)
+	a := C.Attention{
+		q: heads(0, 0, op.Queries), k: heads(last, c.in[last].Cols-2*width, op.Keys), v: heads(last, c.in[last].Cols-width, op.Keys),
+		y:     C.Heads{values: c.out.at, grads: c.outGrad.at, stride: C.int(width), tokens: C.int(op.Queries)},
+		depth: C.int(depth), causal: flag(op.Causal), scale: C.float(ops.ScoreScale(ops.Strided{Cols: depth})),
+		heads: divisor(op.Heads), chunks: divisor(chunks), queryTiles: divisor(queryTiles), keyTiles: divisor(keyTiles),
+		queryBlocks: C.int(pairs * chunks * queryTiles),
+	}
+	if c.training() {
+		a.logSums = b.allocate(pairs, op.Queries).at
+		k.Backward = productKernel(b, "attention_backward", pairs*chunks*(queryTiles+keyTiles), C.ATTENTION_THREADS, a)
+	}
+	k.Forward = productKernel(b, "attention", int(a.queryBlocks), C.ATTENTION_THREADS, a)
+	return k
+}
+
+func (b *backend) memoryAttention(op ops.MemoryAttention, c *call) ops.Kernel {
+	projection := &call{in: c.in[1:], out: b.allocate(c.in[1].Rows, c.in[2].Cols)}
+	attention := &call{in: []tensor{c.in[0], projection.out}, out: c.out, outGrad: c.outGrad}
+	if c.training() {
+		projection.outGrad, projection.inGrads = b.allocate(c.in[1].Rows, c.in[2].Cols), c.inGrads[1:]
+		attention.inGrads = []tensor{c.inGrads[0], projection.outGrad}
+	}
+	project := b.linear(ops.Linear{}, projection)
+	attend := b.attention(ops.Attention{Heads: op.Heads, Queries: op.Queries, Keys: op.Keys}, attention)
+	return ops.Kernel{Forward: inOrder(project.Forward, attend.Forward), Backward: inOrder(attend.Backward, project.Backward)}
+}

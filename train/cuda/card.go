@@ -1,0 +1,44 @@
+//go:build gpu
+
+package cuda
+
+import (
+	_ "embed"
+
+	"github.com/sieveline/sieveline/train/cuda/driver"
+	"github.com/sieveline/sieveline/train/ops"
+)
+
+var (
+	//go:embed ptx/plain.ptx
+	plainPTX string
+	//go:embed ptx/float32.ptx
+	float32PTX string
+	//go:embed ptx/tf32.ptx
+	tf32PTX string
+	//go:embed ptx/bfloat16.ptx
+	bfloat16PTX string
+)
+
+var precisions = map[ops.Precision]struct {
+	products *string
+	compute  driver.Compute
+}{
+	ops.Float32:  {&float32PTX, driver.Float32},
+	ops.TF32:     {&tf32PTX, driver.TF32},
+	ops.BFloat16: {&bfloat16PTX, driver.BFloat16},
+}
+
+// Card is a GPU with the precision of its products.
+type Card struct {
+	*driver.Card
+	Precision ops.Precision
+	// large says whether a linear layer is worth cuBLAS, whose bias and masks take passes of their own.
+	large func(rows, in, out int) bool
+}
+
+// Open returns a card by its number, at float32.
+func Open(number int) (Card, error) {
+	card, err := driver.Open(number)
+	return Card{card, ops.Float32, func(rows, in, out int) bool { return min(in, out) >= 64 && rows*in*out >= 1<<26 }}, err
+}

@@ -1,0 +1,5 @@
+// The kernels that run in float32 at every precision.
+#include "lookup.cuh"
+#include "loss.cuh"
+#include "rows.cuh"
+#include "step.cuh"

@@ -1,0 +1,76 @@
+//go:build gpu
+
+package cuda
+
+// #include "arguments.h"
+import "C"
+
+import (
+	"github.com/sieveline/sieveline/train/cuda/driver"
+	"github.com/sieveline/sieveline/train/graph"
+	"github.com/sieveline/sieveline/train/ops"
+)
+
+// Weights is a model's weights on the card, which any number of predictors share.
+type Weights struct {
+	*backend
+	at C.Floats
+}
+
+// NewWeights copies weights to the card. Err reports a failure.
+func (c Card) NewWeights(values []float32) *Weights {
+	b := c.newBackend()
+	return &Weights{b, C.Floats(driver.Constant(b.Stream, values))}
+}
+
+// Predictor runs forward passes on a stream of its own, so that several predictors overlap their
+// copies, their kernels and the host's work. Err reports a failure.
+type Predictor struct {
+	*backend
+	weights C.Floats
+	last    *program
+}
+
+// NewPredictor returns a predictor with nothing bound.
+func (w *Weights) NewPredictor() *Predictor {
+	p := &Predictor{backend: w.card.newBackend(), weights: w.at}
+	p.Fail(w.Err())
+	return p
+}
+
+// Bind prepares a plan that was compiled with graph.Graph.Fusible. It returns the host's side of the input, that of
+// the output unless that is nil, and a function that computes one from the other. Each key of carried is an input
+// that takes the place of a node of the plan bound before.
+func (p *Predictor) Bind(plan *graph.Plan, in, out graph.Node, carried map[graph.Node]graph.Node) (input, output *ops.Tensor, run func() error) {
+	program := p.newProgram(plan, p.weights, 0)
+	for to, from := range carried {
+		program.placed[plan.Buffer(to)] = p.last.node(from).at
+	}
+	p.last = program
+	forward, _ := program.passes()
+	input, output = p.pinned(plan.Buffer(in)), &ops.Tensor{}
+	source, result := driver.Address(program.node(in).at), driver.Address(0)
+	if out != nil {
+		output, result = p.pinned(plan.Buffer(out)), driver.Address(program.node(out).at)
+	}
+	replay := p.Capture(func() {
+		driver.Upload(p.Stream, source, input.Ints)
+		driver.Upload(p.Stream, source, input.Floats)
+		forward()
+		driver.Download(p.Stream, output.Floats, result)
+	})
+	return input, output, func() error {
+		replay()
+		return p.Wait()
+	}
+}
+
+func (p *Predictor) pinned(buffer *graph.Buffer) *ops.Tensor {
+	t := &ops.Tensor{Shape: buffer.Shape}
+	if buffer.Home == graph.InIndices {
+		t.Ints, _ = driver.Pin[int32](p.Stream, t.Size())
+	} else {
+		t.Floats, _ = driver.Pin[float32](p.Stream, t.Size())
+	}
+	return t
+}
