@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -74,9 +75,9 @@ func Cards() (names []string, err error) {
 	return names, nil
 }
 
-// At returns the device with another precision for its matrix products.
+// At returns the device with another precision for its matrix products. None means float32.
 func (d Device) At(precision ops.Precision) (Device, error) {
-	if d.precision = precision; d.card == nil && precision != ops.Float32 {
+	if d.precision = cmp.Or(precision, ops.Float32); d.card == nil && d.precision != ops.Float32 {
 		return d, fmt.Errorf("%s needs a GPU, and the device is %s; use --device cuda, or set it to float32", precision, d.Name)
 	}
 	return d, nil
