@@ -193,6 +193,17 @@ func TestExplainResidueTargets(t *testing.T) {
 	modulo(4, 4, 2, 3).judges("above the ceiling", "above the ceiling")
 }
 
+// Among odd integers a guess at n mod 4 is right half the time, not a quarter.
+func TestExplainResiduesOfUnevenIntegers(t *testing.T) {
+	model := &Model{Target: Target{Mod: 4}, Classes: []string{"0", "1", "2", "3"}}
+	e := explainRows(t, residuesOf(model, 3), randomRows(4000, func(n uint64, _ int, _ *rand.Rand) classRow[int64] {
+		return classRow[int64]{N: n | 1, Label: new(int64((n | 1) % 4)), Predicted: 1, Probabilities: []float32{0, 0.5, 0, 0.5}}
+	}))
+	if ceiling := e.accuracy.Ceiling; ceiling != nil && *ceiling < *e.accuracy.Trivial {
+		t.Errorf("the ceiling %v lies below the trivial %v", *ceiling, *e.accuracy.Trivial)
+	}
+}
+
 func TestExplainWhichGCDsWereLearned(t *testing.T) {
 	random, rows := rand.New(rand.NewPCG(3, 3)), make([]sequenceRow, 100_000)
 	for i := range rows {

@@ -3,6 +3,7 @@ package explain
 import (
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/sieveline/sieveline/report/stats"
 	"github.com/sieveline/sieveline/stages/arith"
@@ -133,7 +134,7 @@ func (s *Sample) ceilingOfModuli(weights []float64, trials []uint64, trivial ari
 	zero := slices.Index(s.Classes.Names, "0")
 	switch {
 	case len(s.Inputs) > 1:
-	case s.Mod > 0 && len(s.Weights) == 0:
+	case s.Mod > 0 && len(s.Weights) == 0 && s.residuesAreEven(trials):
 		return arith.ResidueCeiling(s.Mod, s.Moduli), true
 	case s.Column == "squarefree" && typical("false"):
 		return arith.SquarefreeCeiling(s.Moduli, weightOf("true")/weightOf("false")), true
@@ -148,4 +149,17 @@ func (s *Sample) ceilingOfModuli(weights []float64, trials []uint64, trivial ari
 		}), true
 	}
 	return arith.Ceiling{}, false
+}
+
+// residuesAreEven reports whether each label of n mod k is as common as among uniform integers,
+// within five standard errors. Among primes or squarefree integers some are missing.
+func (s *Sample) residuesAreEven(trials []uint64) bool {
+	expected := float64(len(s.outcomes)) / float64(s.Mod)
+	for code, name := range s.Classes.Names {
+		residue, err := strconv.ParseUint(name, 10, 64)
+		if err == nil && residue < s.Mod && math.Abs(float64(trials[code])-expected) > 5*(math.Sqrt(expected)+1) {
+			return false
+		}
+	}
+	return true
 }
