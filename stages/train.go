@@ -124,6 +124,10 @@ func (t *Train) planJob() (err error) {
 	if t.layout, err = t.Input.fit("network", t.Network, t.codec); err != nil {
 		return err
 	}
+	if nets.Window(t.Network.config) > 1 && !t.labelled.Unbroken() {
+		return Blame("rows", "the network reads windows of consecutive integers, and some rows between the others have no label").
+			Advise("choose rows that all have a label, or use window: 1")
+	}
 	t.job = train.Job{
 		Network: t.Network.config, Task: t.codec.Task, Seed: t.Seed, ClassWeights: t.model.Weights,
 		Recipe: nets.Recipe{Optimizer: t.Optimizer, Batch: t.Batch, Steps: t.Steps, Epochs: t.Epochs, Resample: t.Resample},

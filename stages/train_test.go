@@ -195,6 +195,11 @@ func TestRowsWithoutALabelAreLeftOut(t *testing.T) {
 		}
 	}
 	encoded := h.residues(h.given("labels", Descriptor{Span: &arith.Range{Last: 299}}, table.Record(rows)), 3)
+	consecutive := h.given("labels", Descriptor{Span: &arith.Range{Last: 299}, Consecutive: true}, table.Record(rows))
+	windows := tinyWindows(h.run(&Encode{Input: consecutive, Encoding: "sparse", Shape: []int{3, 10, 10}}), 1)
+	windows.Target.Column = "class"
+	h.refuses(windows, "no label", "window: 1")
+
 	predictions := h.run(&Predict{Model: h.run(training(encoded, "class", "mlp", 150)), Input: encoded})
 	if got := predictions.Descriptor.Model.Classes; !slices.Equal(got, []string{"one", "two", "zero"}) {
 		t.Errorf("classes %v", got)

@@ -34,7 +34,8 @@ func NewClassCodec(scheme encoding.Scheme, inputs []string, target Target, sourc
 		c.Task.Input.Values = append(c.Task.Input.Values, feature.Size)
 	}
 	if c.classes = parseColumn(c.Label.Type, classes); c.classes.NullN() > 0 {
-		return nil, fmt.Errorf("column %q holds %s, which cannot express the model's classes", source.Name, c.Label.Type)
+		return nil, fmt.Errorf("column %q holds %s, which cannot express the model's classes; "+
+			"give it the type that it had in training: import takes types", source.Name, c.Label.Type)
 	}
 	at := labelsOf(c.classes)
 	for class := range classes {
