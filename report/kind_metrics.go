@@ -36,6 +36,15 @@ func (all measures) commonClasses() (common []measure, others int) {
 	return where(supports, isCommon), len(supports) - len(common)
 }
 
+// unknownLabels counts the rows whose label is in no class.
+func (all measures) unknownLabels() int64 {
+	rows := all.find("rows", "").Value
+	for _, m := range where(all, func(m measure) bool { return m.metric == "support" }) {
+		rows -= m.Value
+	}
+	return int64(rows)
+}
+
 // accuracyName is what the share of right answers is called for this model.
 func (m model) accuracyName() string {
 	if len(m.Classes) == 0 {
@@ -77,6 +86,9 @@ func metricsSection(o *output) section {
 	for _, c := range common {
 		byClass.add(word(m.className(c.class)), estimated(all.find("precision", c.class), 4), estimated(all.find("recall", c.class), 4),
 			number(fixed(all.find("f1", c.class).Value, 4)), number(count(int64(c.Value))))
+	}
+	if unknown := all.unknownLabels(); unknown > 0 && len(m.Classes) > 0 {
+		byClass.Foot = fmt.Sprintf("Counted as wrong: %s with a label that training never met.", counted(unknown, "row"))
 	}
 	if byClass.omit(others, "classes"); len(common) > 0 {
 		s.Grids = append(s.Grids, byClass)
