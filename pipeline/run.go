@@ -172,7 +172,8 @@ func (f *runFlags) conclude(ctx context.Context, stdout io.Writer, store *artifa
 		fmt.Fprintf(stdout, "Nothing has changed since run %s.\n", record.ID)
 	}
 	folder, latest := store.Locate(record.Name, record.ID)
-	if record.Status == artifacts.Complete {
+	// A run that started later may have finished first.
+	if id, _ := store.LatestID(ctx, record.Name); id == record.ID {
 		folder = latest
 	}
 	fmt.Fprintf(stdout, "Files: %s\nReport: %[1]s/%s\n", folder, report.PageName)

@@ -54,6 +54,9 @@ func distributionHeadline(o *output) (fields []field) {
 	for _, row := range first(rowsOf[distanceRow](o, "distances"), 3) {
 		fields = append(fields, field{Name: "Wasserstein " + grouped(row.Range), Value: number(fixed(row.Wasserstein, 6))})
 	}
+	if len(fields) == 0 {
+		return []field{{Name: "blocks", Value: number(count(o.open("blocks").Rows()))}}
+	}
 	return fields
 }
 

@@ -157,7 +157,8 @@ func (r *reading) problems() (all []problem) {
 		if in := r.caseTitle(stage.Case); in != "" {
 			title += " in " + in
 		}
-		all = append(all, problem{title, strings.TrimPrefix(stage.Error, "stage "+stage.Name+" failed: ")})
+		_, cause, _ := strings.Cut(stage.Error, " failed: ")
+		all = append(all, problem{title, cmp.Or(cause, stage.Error)})
 	}
 	if len(failed) > most {
 		all = append(all, problem{Title: fmt.Sprintf("%d more stages failed", len(failed)-most)})

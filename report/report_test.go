@@ -95,6 +95,17 @@ func TestLargeParamsStayApartOnAnAxis(t *testing.T) {
 	demand(t, svg, `x − 9,223,372,036,854,775,809`, `0 5 10 15 20`)
 }
 
+func TestAFailureInAMatrixNamesItsStageOnce(t *testing.T) {
+	f := multiplied(example(t, "wheel"), 2, true)
+	f.record.Stages[0].Error = "stage a [x=0 y=0] failed: no room"
+	demand(t, readable(string(must(f.compose(t).Page()))), `failed in x=0 y=0 no room`)
+}
+
+func TestDistributionsWithNothingToCompareStillFillTheirTable(t *testing.T) {
+	f := multiplied(runIn(t, t.TempDir(), "wheel", "h.compare=[]"), 2, true)
+	demand(t, readable(f.summary(t)), `case blocks x=0 y=0 \d+`)
+}
+
 func TestEveryShapeOfPipelineIsShown(t *testing.T) {
 	f := example(t, "targets")
 	demand(t, readable(f.page()), `What is μ\(n\)\?`, `What is gcd\(n, n2\)\?`, `What is n mod 7\?`, `between 2 and 18,446,744,073,709,551,615`,
