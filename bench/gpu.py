@@ -129,7 +129,8 @@ def our_seconds(race: Race, length: int, space: Workspace) -> float:
         stages["encoded"]["shape"] = [race.length // 150**2 + 1, 150, 150]
     stages[race.task]["precision"] = race.precision
     space.prepare(stages, race.task)
-    return space.run(stages, THREADS, "--device", "cuda", "--force", race.task).stages[race.task]
+    no_checkpoints = {"SIEVELINE_CHECKPOINT_INTERVAL": "1h"}
+    return space.run(stages, THREADS, "--device", "cuda", "--force", race.task, env=no_checkpoints).stages[race.task]
 
 
 def side_by_side(race: Race, space: Workspace) -> Iterator[Row]:

@@ -4,6 +4,7 @@ package cuda
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -180,6 +181,34 @@ func TestDivisorsAreExact(t *testing.T) {
 			if by := divisor(d); (n*int(by.magic)>>32+n)>>by.shift != n/d {
 				t.Errorf("%d / %d is wrong", n, d)
 			}
+		}
+	}
+}
+
+// These shapes are large enough to change how work is divided among warps and blocks.
+func TestLargeShapes(t *testing.T) {
+	m, r := openMirrored(t, ops.Float32, false), rand.New(rand.NewPCG(7, 8))
+	floats := func(rows, cols int) *ops.Tensor { return opstest.Random(r, ops.Shape{Rows: rows, Cols: cols}) }
+	ints := func(rows, cols, values int) *ops.Tensor {
+		t := &ops.Tensor{Shape: ops.Shape{Rows: rows, Cols: cols}}
+		for range t.Size() {
+			t.Ints = append(t.Ints, r.Int32N(int32(values)))
+		}
+		return t
+	}
+	for _, c := range []opstest.Case{
+		{Op: ops.Linear{}, In: []*ops.Tensor{floats(8301, 3), floats(3, 5), floats(1, 5)}},
+		{Op: ops.Linear{}, In: []*ops.Tensor{floats(33001, 2), floats(2, 3), floats(1, 3)}},
+		{Op: ops.LayerNorm{}, In: []*ops.Tensor{floats(1001, 5), floats(1, 5), floats(1, 5)}},
+		{Op: ops.AddRows{Period: 2}, In: []*ops.Tensor{floats(2002, 5), floats(2, 5)}},
+		{Op: ops.Pool{Group: 8, Scale: 1}, In: []*ops.Tensor{floats(8*513, 513)}},
+		{Op: ops.Embedding{Bag: 50}, In: []*ops.Tensor{ints(201, 50, 70), floats(70, 3)}},
+		{Op: ops.BinaryLoss{Weights: [2]float32{1, 3}}, In: []*ops.Tensor{floats(3001, 1), ints(3001, 1, 2)}},
+		{Op: ops.SoftmaxLoss{}, In: []*ops.Tensor{floats(301, 3), ints(301, 1, 3)}},
+		{Op: ops.Attention{Heads: 2, Queries: 70, Keys: 70, Causal: true}, In: []*ops.Tensor{floats(70, 3*2*75)}},
+	} {
+		if worst := worstError(m, c); !(worst < tolerances[ops.Float32]) {
+			t.Errorf("%T on %v is off by %g", c.Op, c.In[0].Shape, worst)
 		}
 	}
 }

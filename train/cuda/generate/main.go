@@ -46,8 +46,9 @@ func compile(sources, name, precision string) (string, error) {
 		return "", err
 	}
 	defer program.Destroy() //nolint:errcheck // The result is already in hand.
-	// Compute capability 8.0 is the first with TF32 and bfloat16.
-	if err := program.Compile("--gpu-architecture=compute_80", "--std=c++17", "--ftz=true", "-I"+sources, "-DPRECISION="+precision); err != nil {
+	// Compute capability 8.0 is the first with TF32 and bfloat16. Without a cache, NVRTC leaves the driver alone.
+	options := []string{"--gpu-architecture=compute_80", "--no-cache", "--std=c++17", "--ftz=true", "-I" + sources, "-DPRECISION=" + precision}
+	if err := program.Compile(options...); err != nil {
 		messages, _ := program.GetLog()
 		return "", fmt.Errorf("%s: %w\n%s", name, err, messages)
 	}

@@ -3,7 +3,9 @@
 #include "../arguments.h"
 
 #ifdef __CUDACC__
-#define KERNEL(name, threads, Arguments) extern "C" __global__ void __launch_bounds__(threads) name(const __grid_constant__ Arguments a)
+// Asking for 3 blocks a multiprocessor leaves a thread 80 registers, or 168 in attention.
+#define KERNEL(name, threads, Arguments) \
+  extern "C" __global__ void __launch_bounds__(threads, 3) name(const __grid_constant__ Arguments a)
 #endif
 #define INLINE __device__ __forceinline__
 
