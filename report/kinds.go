@@ -72,11 +72,11 @@ func (all measures) find(metric, class string) stats.Estimate {
 	return stats.Undefined()
 }
 
-// sameClass lets a range be written as 0..1e6.
+// sameClass lets a range be written as 0..1e6, and a boolean as True.
 func sameClass(stored, written string) bool {
 	lo, hi, isRange := strings.Cut(written, "..")
 	if !isRange || stored == written {
-		return stored == written
+		return stored == written || (stored == "true" || stored == "false") && strings.EqualFold(stored, written)
 	}
 	from, fromErr := strconv.ParseFloat(lo, 64)
 	to, toErr := strconv.ParseFloat(hi, 64)

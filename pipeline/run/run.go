@@ -94,6 +94,11 @@ func New(p *plan.Plan, store *artifacts.Store, options Options) (*Runner, error)
 			}
 		}
 	}
+	for _, node := range p.Nodes {
+		if r.forced[node] && !r.wanted[node] {
+			return nil, stages.Blame("--force", "stage %q lies beyond --until", node.Name).Advise("add --until %s", node.Name)
+		}
+	}
 	return r, nil
 }
 
