@@ -25,10 +25,13 @@ func shapes() []shape {
 }
 
 // BenchmarkStep uses as many threads as -cpu gives it.
-func BenchmarkStep(b *testing.B) {
+func BenchmarkStep(b *testing.B) { benchmarkSteps(b, must(OpenDevice(CPU))(b)) }
+
+func benchmarkSteps(b *testing.B, device Device) {
 	for _, s := range shapes() {
 		b.Run(s.name, func(b *testing.B) {
 			job := newJob(b, defaults(s.network), s.data)
+			job.Device = device
 			threads := runtime.GOMAXPROCS(0)
 			job.Recipe.Batch, job.Recipe.Steps, job.Threads = s.batch, MaxSteps, func() int { return threads }
 			if job.Task.Output.Classes == 2 {

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/sieveline/sieveline/train/nets"
+	"github.com/sieveline/sieveline/train/ops"
 	"github.com/sieveline/sieveline/train/ops/opstest"
 )
 
@@ -142,5 +143,11 @@ func TestGPUDivergenceNamesItsStep(t *testing.T) {
 	_, err := Fit(t.Context(), job)
 	if diverged, ok := errors.AsType[*DivergedError](err); !ok || diverged.Step != reached+1 {
 		t.Errorf("got %v after step %d", err, reached)
+	}
+}
+
+func BenchmarkGPU(b *testing.B) {
+	for _, precision := range []ops.Precision{ops.Float32, ops.TF32, ops.BFloat16} {
+		b.Run(string(precision), func(b *testing.B) { benchmarkSteps(b, must(must(OpenDevice(CUDA))(b).At(precision))(b)) })
 	}
 }
