@@ -127,7 +127,7 @@ def factorising(work: str, stages: Stages, space: Workspace) -> Row:
 
 
 def false_positives(space: Workspace, _threads: int) -> Iterator[Row]:
-    stages = {
+    stages: Stages = {
         "labels": PRIMES,
         "encoded": {"kind": "encode", "input": "labels", "encoding": "sparse"},
         "model": {"kind": "train", "input": "encoded"} | SHAPES["primes"].model,
@@ -138,7 +138,7 @@ def false_positives(space: Workspace, _threads: int) -> Iterator[Row]:
 
 
 def random_integers(space: Workspace, _threads: int) -> Iterator[Row]:
-    stages = {
+    stages: Stages = {
         "labels": {"kind": "sample", "range": "0..2^64", "count": 50_000},
         "factors": {"kind": "factorize", "input": "labels", "select": "all"},
     }

@@ -9,6 +9,8 @@ import (
 	"github.com/sieveline/sieveline/train/ops"
 )
 
+//go:generate go run -tags gpu ./generate
+
 var (
 	//go:embed ptx/plain.ptx
 	plainPTX string

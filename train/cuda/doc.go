@@ -3,5 +3,3 @@
 // Binding a plan chooses its kernels and their arguments once, and captures them as one CUDA graph.
 // No sum uses atomics, and the division of work depends on shapes alone, so equal operands give equal bits.
 package cuda
-
-//go:generate go run -tags gpu ./generate
