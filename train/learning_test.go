@@ -44,8 +44,9 @@ func TestClassifiersLearnDivisibility(t *testing.T) {
 func TestSeq2SeqLearnsAnEasyTask(t *testing.T) {
 	const length, end = 6, 10
 	task := sequenceTask(slices.Repeat([]int{10}, length-1), end+1, length)
+	order := key(1).permutation(100_000)
 	data := rows{task, 99_000, func(i int64, features, labels []int32) {
-		digits := key(1).permute(int(i), 100_000)
+		digits := order.At(uint64(i))
 		for c := range features {
 			features[c], digits = int32(digits%10), digits/10
 		}

@@ -66,13 +66,13 @@ func (s *sampler) draw(ctx context.Context, step, threads int) (batch, error) {
 		s.loaded = shuffle.with(first)
 	}
 	// Windows start at random rows, because on a fixed grid the position would leak n modulo the window.
-	windows, order := s.key.with(forWindows).with(step), s.key.with(forRows).with(epoch).with(pool)
+	windows, order := s.key.with(forWindows).with(step), s.key.with(forRows).with(epoch).with(pool).permutation(s.pool*s.blockRows)
 	for i := range s.batch.starts {
 		if s.window > 1 {
 			k := windows.with(i)
 			s.batch.starts[i] = k.below(s.pool)*s.blockRows + k.with(0).below(s.blockRows-s.window+1)
 		} else {
-			s.batch.starts[i] = order.permute(position+i, s.pool*s.blockRows)
+			s.batch.starts[i] = int(order.At(uint64(position + i)))
 		}
 	}
 	return s.batch, nil
@@ -83,8 +83,9 @@ func (s *sampler) load(ctx context.Context, shuffle key, first, threads int) err
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(threads)
 	piece := ceilDiv(s.blockRows, ceilDiv(threads, s.pool))
+	order := shuffle.permutation(s.blocks)
 	for i := range s.pool {
-		start := s.blockStart(shuffle.permute(first+i, s.blocks))
+		start := s.blockStart(int(order.At(uint64(first + i))))
 		for row := 0; row < s.blockRows; row += piece {
 			lo, hi, at := start+int64(row), start+int64(min(row+piece, s.blockRows)), i*s.blockRows+row
 			group.Go(func() error { return s.batch.load(ctx, s.source, lo, hi, at) })

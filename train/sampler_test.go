@@ -5,23 +5,8 @@ import (
 	"slices"
 	"testing"
 
-	"pgregory.net/rapid"
-
-	"github.com/sieveline/sieveline/internal/property"
 	"github.com/sieveline/sieveline/train/nets"
 )
-
-func TestPermuteIsAPermutation(t *testing.T) {
-	property.Check(t, func(t *rapid.T) {
-		k, seen := key(rapid.Uint64().Draw(t, "key")), make([]bool, rapid.IntRange(1, 3000).Draw(t, "n"))
-		for i := range seen {
-			seen[k.permute(i, len(seen))] = true
-		}
-		if slices.Contains(seen, false) {
-			t.Fatal("a value is missing")
-		}
-	})
-}
 
 func TestThePapersRecipeHasThreeEpochsOf3333Steps(t *testing.T) {
 	for _, window := range []int{1, 5, 15} {

@@ -4,6 +4,8 @@ import (
 	"math"
 	"math/bits"
 	"math/rand/v2"
+
+	"github.com/sieveline/sieveline/internal/shuffle"
 )
 
 // A Draw is a seeded sequence of tuples of integers, which can be read at any position.
@@ -33,9 +35,9 @@ func permutedMembers(r Range, size int) (members int, last uint64) {
 // a permuted index, and the others are independent. The draw is for one goroutine.
 func UniformTuples(r Range, size int, seed uint64) Draw {
 	members, last := permutedMembers(r, size)
-	shuffle, count, at := NewPermutation(Range{0, last}, seed), r.Last-r.First+1, randomAt(seed)
+	order, count, at := shuffle.NewPermutation(last, seed), r.Last-r.First+1, randomAt(seed)
 	return func(position uint64, tuple []uint64) {
-		index := shuffle.At(position)
+		index := order.At(position)
 		for i := 1; i < members; i++ {
 			tuple[i], index = r.First+index%count, index/count
 		}
@@ -72,7 +74,7 @@ func randomAt(seed uint64) func(position uint64) *rand.Rand {
 	var source rand.PCG
 	random := rand.New(&source)
 	return func(position uint64) *rand.Rand {
-		source.Seed(Mix(seed), Mix(position))
+		source.Seed(shuffle.Mix(seed), shuffle.Mix(position))
 		return random
 	}
 }

@@ -5,6 +5,7 @@ package explain
 import (
 	"golang.org/x/sync/errgroup"
 
+	"github.com/sieveline/sieveline/internal/shuffle"
 	"github.com/sieveline/sieveline/report/stats"
 	"github.com/sieveline/sieveline/stages/arith"
 	"github.com/sieveline/sieveline/stages/judge"
@@ -62,7 +63,7 @@ func (s *Sample) Take(r *judge.Reader) {
 		// A hash of the integers picks the half, so that a repeated row cannot be in both.
 		subject, hash := uint64(0), uint64(0x5bd1e995)
 		for _, member := range members {
-			subject, hash = arith.GCD(subject, member[row]), arith.Mix(hash+member[row])
+			subject, hash = arith.GCD(subject, member[row]), shuffle.Mix(hash+member[row])
 		}
 		half := [2]*[]int32{&s.search, &s.heldOut}[hash>>63]
 		*half = append(*half, int32(len(s.subjects)))

@@ -6,8 +6,8 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/bitutil"
 
+	"github.com/sieveline/sieveline/internal/shuffle"
 	"github.com/sieveline/sieveline/report/stats"
-	"github.com/sieveline/sieveline/stages/arith"
 )
 
 // A Sheet is one model's answers to a run of rows, lined up for comparing with other models'.
@@ -28,7 +28,7 @@ func (s *Sheet) Reset(rows int) {
 func (s *Sheet) Take(r *Reader, inputs []string) {
 	for member, name := range inputs {
 		for row, n := range r.Integers(name) {
-			s.Questions += (n + 1) * arith.Mix(uint64((len(s.answers)+row)*len(inputs)+member+1))
+			s.Questions += (n + 1) * shuffle.Mix(uint64((len(s.answers)+row)*len(inputs)+member+1))
 		}
 	}
 	answers, wrong := r.answerWords(), r.Wrong()

@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"github.com/sieveline/sieveline/artifacts/table"
-	"github.com/sieveline/sieveline/stages/arith"
+	"github.com/sieveline/sieveline/internal/shuffle"
 	"github.com/sieveline/sieveline/train"
 	"github.com/sieveline/sieveline/train/nets"
 )
@@ -131,10 +131,10 @@ func extend[T any](values *[]T, by int) []T {
 
 func (s *Scorer) corrupt(features [][]int32, position int64) {
 	for _, feature := range s.Corruption.Features {
-		stream := arith.Mix(arith.Mix(s.Corruption.Seed) + uint64(feature) + 1)
+		stream := shuffle.Mix(shuffle.Mix(s.Corruption.Seed) + uint64(feature) + 1)
 		random := make([]int32, len(features[feature]))
 		for row := range random {
-			random[row] = int32(arith.Mix(stream+arith.Mix(uint64(position)+uint64(row))) % uint64(s.Codec.Features[feature].Size))
+			random[row] = int32(shuffle.Mix(stream+shuffle.Mix(uint64(position)+uint64(row))) % uint64(s.Codec.Features[feature].Size))
 		}
 		features[feature] = random
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/sieveline/sieveline/artifacts/table"
-	"github.com/sieveline/sieveline/stages/arith"
+	"github.com/sieveline/sieveline/internal/shuffle"
 )
 
 // An Interval is a run of row identities, both ends included. A row's identity is its n,
@@ -96,7 +96,7 @@ func identities(inputs []arrow.Array) []uint64 {
 	}
 	for _, column := range inputs[1:] {
 		for row, value := range table.Values[uint64](column) {
-			identities[row] = arith.Mix(identities[row]+0x9e3779b97f4a7c15) + value
+			identities[row] = shuffle.Mix(identities[row]+0x9e3779b97f4a7c15) + value
 		}
 	}
 	return identities

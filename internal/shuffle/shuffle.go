@@ -1,4 +1,5 @@
-package arith
+// Package shuffle has the seeded randomness that needs no state: a hash and a permutation.
+package shuffle
 
 import "math/bits"
 
@@ -9,24 +10,24 @@ func Mix(x uint64) uint64 {
 	return x ^ x>>31
 }
 
-// Permutation is a seeded shuffle of a range that can be read at any position, in constant memory.
+// Permutation is a seeded shuffle that can be read at any position, in constant memory.
 type Permutation struct {
-	within   Range
+	last     uint64
 	halfBits int
 	keys     [8]uint64
 }
 
-// NewPermutation shuffles a range.
-func NewPermutation(r Range, seed uint64) *Permutation {
+// NewPermutation shuffles the integers from 0 to last, both included.
+func NewPermutation(last, seed uint64) Permutation {
 	// Feistel networks on very few bits are visibly uneven, hence the least size.
-	p := &Permutation{within: r, halfBits: max(4, (bits.Len64(r.Last-r.First)+1)/2)}
+	p := Permutation{last: last, halfBits: max(4, (bits.Len64(last)+1)/2)}
 	for i := range p.keys {
 		p.keys[i] = Mix(Mix(seed) + uint64(i+1)*0x9e3779b97f4a7c15)
 	}
 	return p
 }
 
-// At returns the integer at a position, which must be less than the range's count. A Feistel
+// At returns the integer at a position, which must be at most last. A Feistel
 // network permutes the next power of four, and is applied until it lands in the range again
 // (Black and Rogaway 2002).
 func (p *Permutation) At(position uint64) uint64 {
@@ -36,8 +37,8 @@ func (p *Permutation) At(position uint64) uint64 {
 		for _, key := range &p.keys {
 			left, right = right, (left+Mix(right^key))&mask
 		}
-		if position = left<<p.halfBits | right; position <= p.within.Last-p.within.First {
-			return p.within.First + position
+		if position = left<<p.halfBits | right; position <= p.last {
+			return position
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package arith
+package shuffle
 
 import (
 	"math"
@@ -10,27 +10,24 @@ import (
 
 func TestPermutationVisitsEachIntegerOnce(t *testing.T) {
 	for _, count := range []int{1, 2, 3, 255, 256, 257, 5000} {
-		for _, first := range []uint64{0, 1e12, -uint64(count)} {
-			p := NewPermutation(Range{first, first + uint64(count-1)}, uint64(count))
-			got := make([]uint64, count)
-			for i := range got {
-				got[i] = p.At(uint64(i))
-			}
-			if slices.Sort(got); !slices.Equal(got, consecutive(first, count)) {
-				t.Errorf("%d integers from %d are not permuted", count, first)
-			}
+		p, seen := NewPermutation(uint64(count-1), uint64(count)), make([]bool, count)
+		for i := range seen {
+			seen[p.At(uint64(i))] = true
+		}
+		if slices.Contains(seen, false) {
+			t.Errorf("%d integers are not permuted", count)
 		}
 	}
 }
 
 func TestPermutationIsUniform(t *testing.T) {
 	const draws, cells = 60_000, 30
-	wide, full := NewPermutation(Range{0, 1e13 - 1}, 1), NewPermutation(Range{0, math.MaxUint64}, 1)
+	wide, full := NewPermutation(1e13-1, 1), NewPermutation(math.MaxUint64, 1)
 	for name, cell := range map[string]func(i uint64) uint64{
 		"residues":   func(i uint64) uint64 { return wide.At(i) % cells },
 		"sizes":      func(i uint64) uint64 { return wide.At(i) * cells / 1e13 },
 		"neighbours": func(i uint64) uint64 { return full.At(2*i)%5*6 + full.At(2*i+1)%6 },
-		"seeds":      func(i uint64) uint64 { return NewPermutation(Range{0, cells - 1}, i).At(0) },
+		"seeds":      func(i uint64) uint64 { return new(NewPermutation(cells-1, i)).At(0) },
 	} {
 		var counts [cells]float64
 		for i := range uint64(draws) {
