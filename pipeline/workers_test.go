@@ -139,7 +139,7 @@ func TestWorkers(t *testing.T) {
 		worker := p.worker()
 		client := p.submit("--set", "model.optimizer={kind: sgd, rate: 1000, clip: 0, weight_decay: 1000}", "-k")
 		client.exits(1)
-		client.logs(`error: stage model \[seed=1\] failed: .*sweep.yaml.*diverged.*\n hint: `)
+		client.logs(`error: stage model \[seed=1\] failed: --set model.optimizer=.*diverged.*\n hint: `)
 		if attempts := strings.Count(worker.log(), "model [seed=1]"); attempts != 1 {
 			t.Errorf("the training was tried %d times", attempts)
 		}
