@@ -80,7 +80,7 @@ SHAPES = {
     "mobius-paper": Shape(
         MOEBIUS,
         "residues",
-        {"rows": "0..1e4", "target": "moebius", "network": "seq2seq", "batch": 32, "steps": 5},
+        {"rows": "0..1e4", "target": "moebius", "network": "seq2seq", "batch": 32, "steps": 20},
         range(900_000, 900_256),
         ("eager",),
     ),

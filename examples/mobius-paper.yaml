@@ -39,7 +39,9 @@ matrix:
   - {label: n mod 4, target: {mod: 4}}
   - {label: n mod 3 without 3, moduli: {primes: 0..100, except: [3]}, target: {mod: 3}}
 
-  - {label: μ² from digits, encoding: digits, moduli: null, base: [10, 30], network: mlp, steps: 8000}
+  # The last two digits show 4 and 25 in base 10, and 9 as well in base 30.
+  - {label: μ² from base 10, encoding: digits, moduli: null, base: 10, network: mlp, steps: 8000}
+  - {label: μ² from base 30, encoding: digits, moduli: null, base: 30, network: mlp, steps: 8000}
 
   - &sequence
     label: n from 10 residues
@@ -100,7 +102,7 @@ published:
   - {case: μ from parity, stage: metrics, metric: accuracy, value: 0.5, source: arXiv 2502.10335}
   - {case: μ² from 2 and 3, stage: metrics, metric: accuracy, value: 0.701, source: arXiv 2502.10335}
   - {case: μ² from 25 primes, stage: metrics, metric: accuracy, value: 0.7034, source: arXiv 2502.10335}
-  - {case: μ² from digits, stage: metrics, metric: accuracy, value: 0.967, source: arXiv 2502.10335}
+  - {case: μ² from base 30, stage: metrics, metric: accuracy, value: 0.967, source: arXiv 2502.10335}
   - {case: μ², stage: metrics, metric: accuracy, value: 0.6972, source: &runs the author's corruption runs}
   - {case: μ² with all but 2 and 3 random, stage: metrics, metric: accuracy, value: 0.6815, source: *runs}
   - {case: μ² with 2 random, stage: metrics, metric: accuracy, value: 0.5820, source: *runs}
