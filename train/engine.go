@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/sieveline/sieveline/train/nets"
+	"github.com/sieveline/sieveline/train/ops"
 )
 
 // engine computes a batch's loss and gradient on any number of threads, always with the same rounding.
@@ -34,7 +35,7 @@ func newLanes(l *nets.Layout, wanted int) [][]float32 {
 	affordable := 1 << bits.Len(uint(laneFloats/l.Size/2))
 	lanes := make([][]float32, min(wanted, maxLanes, affordable))
 	for i := range lanes {
-		lanes[i] = make([]float32, l.Size)
+		lanes[i] = ops.LargeFloats(l.Size)
 	}
 	return lanes
 }

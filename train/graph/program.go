@@ -19,7 +19,7 @@ type gradient struct {
 // Bind prepares the plan to run. Unless it has a backward pass, the weights must not change afterwards.
 func (p *Plan) Bind(backend ops.Backend, weights []float32) *Program {
 	program := &Program{plan: p, tensors: map[*Buffer]*ops.Tensor{}}
-	arena := make([]float32, Aligned(p.arena))
+	arena := ops.LargeFloats(Aligned(p.arena))
 	for _, b := range p.buffers {
 		t := &ops.Tensor{Shape: b.Shape}
 		switch b.Home {
