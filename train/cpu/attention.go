@@ -82,7 +82,7 @@ func (b *Backend) attention(op ops.Attention, c *ops.Call) ops.Kernel {
 		a.blocks = append(a.blocks, a.newBlock(first, queries, pairs))
 	}
 	if c.OutGrad != nil && a.headScores() <= b.keptScores {
-		a.kept = ops.LargeFloats(c.Out.Rows/op.Queries*op.Heads*a.headScores())
+		a.kept = ops.LargeFloats(c.Out.Rows / op.Queries * op.Heads * a.headScores())
 	}
 	return ops.Kernel{Forward: a.forward, Backward: a.backward}
 }
