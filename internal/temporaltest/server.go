@@ -3,6 +3,7 @@ package temporaltest
 
 import (
 	"context"
+	"crypto/rand"
 	"log/slog"
 	"net"
 	"os"
@@ -50,8 +51,31 @@ func New(t testing.TB) *Server {
 	s.Address = listener.Addr().String()
 	listener.Close()
 	t.Cleanup(s.Kill)
-	s.Start()
-	return s
+	// Now and then a new server reports itself healthy and yet answers nothing about schedules.
+	for tries := 1; ; tries++ {
+		s.Start()
+		if err = s.call(probeSchedules); err == nil {
+			return s
+		} else if tries == 4 {
+			t.Fatalf("Temporal's schedules do not work: %v", err)
+		}
+		t.Logf("restarting Temporal, whose schedules do not answer: %v", err)
+		s.Kill()
+	}
+}
+
+func probeSchedules(ctx context.Context, c client.Client) error {
+	id := "probe-" + rand.Text()
+	probe, err := c.ScheduleClient().Create(ctx, client.ScheduleOptions{
+		ID: id, Paused: true, Action: &client.ScheduleWorkflowAction{Workflow: "probe", TaskQueue: "probe"},
+	})
+	if err != nil {
+		return err
+	}
+	if _, err := probe.Describe(ctx); err != nil {
+		return err
+	}
+	return probe.Delete(ctx)
 }
 
 // Start returns once the server answers.
@@ -66,7 +90,7 @@ func (s *Server) Start() {
 		s.t.Fatal(err)
 	}
 	for deadline := time.Now().Add(time.Minute); ; time.Sleep(100 * time.Millisecond) {
-		if err := s.ping(); err == nil {
+		if err := s.call(ping); err == nil {
 			return
 		} else if time.Now().After(deadline) {
 			s.t.Fatalf("Temporal did not start: %v", err)
@@ -74,14 +98,20 @@ func (s *Server) Start() {
 	}
 }
 
-func (s *Server) ping() error {
+func ping(ctx context.Context, c client.Client) error {
+	_, err := c.CheckHealth(ctx, nil)
+	return err
+}
+
+func (s *Server) call(do func(context.Context, client.Client) error) error {
 	c, err := client.Dial(client.Options{HostPort: s.Address, Logger: log.NewStructuredLogger(slog.New(slog.DiscardHandler))})
 	if err != nil {
 		return err
 	}
 	defer c.Close()
-	_, err = c.CheckHealth(context.Background(), nil)
-	return err
+	ctx, cancel := context.WithTimeout(context.Background(), 20*time.Second)
+	defer cancel()
+	return do(ctx, c)
 }
 
 // Kill ends the server without warning.
