@@ -45,7 +45,7 @@ func compile(sources, name, precision string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	defer program.Destroy() //nolint:errcheck // The result is already in hand.
+	defer func() { _ = program.Destroy() }()
 	// Compute capability 8.0 is the first with TF32 and bfloat16. Without a cache, NVRTC leaves the driver alone.
 	options := []string{"--gpu-architecture=compute_80", "--no-cache", "--std=c++17", "--ftz=true", "-I" + sources, "-DPRECISION=" + precision}
 	if err := program.Compile(options...); err != nil {
