@@ -10,7 +10,7 @@ import (
 )
 
 var explainKind = Kind{
-	Name: "explain", Version: 1,
+	Name: "explain", Version: 2,
 	Doc: "Finds the rule of divisibility that a model's answers follow, and sets the model beside chance and the ceiling.",
 	New: func() Stage { return &Explain{Sample: 1 << 19} },
 }

@@ -47,6 +47,7 @@ func (e explained) judges(accuracy, loss string) explained {
 const (
 	noRule    = "No rule of divisibility by small primes fits the model's answers."
 	atChance  = "at chance"
+	worse     = "worse than trivial"
 	atCeiling = "at the ceiling"
 )
 
@@ -117,10 +118,10 @@ func TestExplainWheels(t *testing.T) {
 
 func TestExplainModelsAtChance(t *testing.T) {
 	descriptor := residuesOf(modelOf("squarefree", "false", "true"), arith.FirstPrimes(200)[100:]...)
-	for share, want := range map[float64]string{0.5: noRule, 0.97: noRule, 1: "The model always answers true."} {
+	for share, want := range map[float64][2]string{0.5: {noRule, worse}, 0.97: {noRule, atChance}, 1: {"The model always answers true.", atChance}} {
 		e := explainRows(t, descriptor, randomRows(20_000, func(n uint64, mu int, random *rand.Rand) binaryRow {
 			return binaryRow{n, mu != 0, random.Float64() < share, false, .6, .6}
-		})).says(want).judges(atChance, atChance)
+		})).says(want[0]).judges(want[1], atChance)
 		closeTo(t, "the ceiling", *e.accuracy.Ceiling, .607927, 1e-6)
 	}
 	explainRows(t, descriptor, []binaryRow{{}, {Seen: true}}).says("There are too few rows (1) to look for a rule.")
@@ -129,6 +130,33 @@ func TestExplainModelsAtChance(t *testing.T) {
 	explainRows(t, Descriptor{Model: modelOf("n")}, randomRows(2000, func(n uint64, _ int, random *rand.Rand) sequenceRow {
 		return sequenceRow{N: n, Label: n, Predicted: new(random.Uint64N(1e13)), LabelProbability: 1e-13}
 	})).says(noRule).judges(atChance, "")
+}
+
+func TestExplainModelsWorseThanTrivial(t *testing.T) {
+	descriptor := residuesOf(modelOf("squarefree", "false", "true"), 2)
+	explainRows(t, descriptor, randomRows(2000, func(n uint64, mu int, _ *rand.Rand) binaryRow {
+		p := 1 - squarefreeChance(n, []uint64{2})
+		return binaryRow{n, mu != 0, p > 0.5, false, p, p}
+	})).judges(worse, worse)
+	explainRows(t, descriptor, randomRows(2000, func(n uint64, mu int, _ *rand.Rand) binaryRow {
+		return binaryRow{n, mu != 0, true, false, .95, .95}
+	})).judges(atChance, worse)
+}
+
+// The commonest of many equally likely labels is commoner than a fair guess is right, and
+// their frequencies in a sample have less entropy than they do.
+func TestExplainDoesNotBlameAFairGuess(t *testing.T) {
+	const classes = 200
+	model, even := &Model{Target: Target{Mod: classes}}, slices.Repeat([]float32{1. / classes}, classes)
+	for class := range classes {
+		model.Classes = append(model.Classes, strconv.Itoa(class))
+	}
+	e := explainRows(t, residuesOf(model, 3), randomRows(10_000, func(n uint64, _ int, random *rand.Rand) classRow[uint64] {
+		return classRow[uint64]{n, new(n % classes), random.Uint64N(classes), false, even}
+	})).judges(atChance, atChance)
+	if *e.accuracy.High >= *e.accuracy.Trivial || *e.loss.Low <= *e.loss.Trivial {
+		t.Errorf("the guess should seem worse than trivial:\n%s\n%s", mustJSON(e.accuracy), mustJSON(e.loss))
+	}
 }
 
 func TestExplainSquarefreeFromResidues(t *testing.T) {

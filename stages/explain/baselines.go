@@ -37,9 +37,10 @@ func (s *Sample) baselines(found *finding) []Baseline {
 	}
 	trivial := s.bestByCase(weights, 1, func(int32) int { return 0 })
 	ceiling, source := s.ceiling(weights, trials, trivial, found)
+	blindAccuracy, blindLoss := s.blind(weights)
 	rows := []Baseline{
-		compare("accuracy", stats.WeightedRate(hits, trials, weights), trivial.Accuracy, ceiling.Accuracy, +1),
-		compare("log_loss", loss.Mean().Within(0, math.Inf(1)), trivial.LogLoss, ceiling.LogLoss, -1),
+		compare("accuracy", stats.WeightedRate(hits, trials, weights), blindAccuracy, trivial.Accuracy, ceiling.Accuracy, +1),
+		compare("log_loss", loss.Mean().Within(0, math.Inf(1)), blindLoss, trivial.LogLoss, ceiling.LogLoss, -1),
 	}
 	rows[0].Weighted = len(s.Weights) > 0
 	for i := range rows {
@@ -51,7 +52,7 @@ func (s *Sample) baselines(found *finding) []Baseline {
 }
 
 // compare gives a verdict on a metric that is better in the direction of sign.
-func compare(metric string, model stats.Estimate, trivial, ceiling, sign float64) Baseline {
+func compare(metric string, model, blind stats.Estimate, trivial, ceiling, sign float64) Baseline {
 	row := Baseline{Metric: metric, Trivial: stats.OrNull(trivial), Ceiling: stats.OrNull(ceiling)}
 	row.Model, row.Low, row.High = model.Cells()
 	worst, best := min(sign*model.Low, sign*model.High), max(sign*model.Low, sign*model.High)
@@ -62,6 +63,8 @@ func compare(metric string, model stats.Estimate, trivial, ceiling, sign float64
 	const slack = 1e-4
 	switch {
 	case row.Low == nil || row.Trivial == nil:
+	case best < min(sign*trivial, sign*blind.Low, sign*blind.High)-slack:
+		row.Verdict = new("worse than trivial")
 	case worst <= sign*trivial+slack:
 		row.Verdict = new("at chance")
 	case row.Ceiling == nil:
@@ -74,6 +77,36 @@ func compare(metric string, model stats.Estimate, trivial, ceiling, sign float64
 		row.Verdict = new("at the ceiling")
 	}
 	return row
+}
+
+// blind scores the trivial predictor on each half of the rows, having fitted it to the other. The
+// trivial value itself is fitted to the rows that it is scored on, so a fair guess can fall short of it.
+func (s *Sample) blind(weights []float64) (accuracy, logLoss stats.Estimate) {
+	halves := [2]census{make(census, len(weights)), make(census, len(weights))}
+	for half, rows := range [2][]int32{s.search, s.heldOut} {
+		for _, row := range rows {
+			halves[half][s.outcomes[row].Label]++
+		}
+	}
+	hits, trials := make([]uint64, len(weights)), make([]uint64, len(weights))
+	var loss stats.Moments
+	for half, scored := range halves {
+		fitted, guess := halves[1-half], 0
+		for label := range int(s.Classes.Other()) {
+			if weights[label]*float64(fitted[label]) > weights[guess]*float64(fitted[guess]) {
+				guess = label
+			}
+		}
+		hits[guess] += uint64(scored[guess])
+		total := float64(fitted.total())
+		for label, count := range scored {
+			// Half a row stands in for a label that the other half lacks.
+			each, rows := -math.Log(max(0.5, float64(fitted[label]))/max(1, total)), float64(count)
+			trials[label] += uint64(count)
+			loss = loss.Plus(stats.Moments{Count: uint64(count), Sum: rows * each, Squares: rows * each * each})
+		}
+	}
+	return stats.WeightedRate(hits, trials, weights), loss.Mean()
 }
 
 // bestByCase is the best that can be done on the sample by a predictor that knows only each row's case.
