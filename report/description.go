@@ -21,6 +21,7 @@ type descriptor struct {
 	Encoding    encoding.Scheme
 	Model       model
 	Corrupted   []string
+	Unlabelled  bool
 }
 
 type model struct {

@@ -112,10 +112,15 @@ func (t *trial) answer() answer {
 	if metrics := t.byKind["metrics"]; metrics != nil {
 		a.Tiles = metricsHeadline(metrics)
 	}
+	if t.unlabelled() {
+		a.Tiles = answersHeadline(t.byKind["predict"])
+	}
 	if explanation := t.byKind["explain"]; explanation != nil {
 		a.Evidence = explanation.describe()
 		a.Finding, a.Evidence.Notes = a.Evidence.Notes[0], a.Evidence.Notes[1:]
-		a.Evidence.Grids[0].Foot = "Trivial is the best constant answer. The ceiling is the best that can be done from the moduli shown, or from the rule found."
+		for i := range a.Evidence.Grids {
+			a.Evidence.Grids[i].Foot = "Trivial is the best constant answer. The ceiling is the best that can be done from the moduli shown, or from the rule found."
+		}
 		return a
 	}
 	most := math.Inf(-1)

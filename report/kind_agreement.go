@@ -11,7 +11,7 @@ type pairRow struct {
 	Left         string   `parquet:"left_input"`
 	Right        string   `parquet:"right_input"`
 	Agreement    *float64 `parquet:"agreement"`
-	SharedErrors int64    `parquet:"shared_errors"`
+	SharedErrors *int64   `parquet:"shared_errors"`
 	Jaccard      *float64 `parquet:"jaccard"`
 	Recurring    *float64 `parquet:"recurring"`
 	bounds
@@ -53,11 +53,14 @@ func agreementSection(o *output) section {
 	const mostPairs = 10
 	pairs, g := rowsOf[pairRow](o, "pairs"), grid{Head: []string{"model", "against", "agreement", "shared errors", "Jaccard of false positives"}}
 	for _, pair := range first(pairs, mostPairs) {
-		var jaccard cell
+		var shared, jaccard cell
+		if pair.SharedErrors != nil {
+			shared = number(count(*pair.SharedErrors))
+		}
 		if pair.Jaccard != nil {
 			jaccard = number(fixed(*pair.Jaccard, 4))
 		}
-		g.add(word(inputName(o, pair.Left)), word(inputName(o, pair.Right)), number(percent(orNaN(pair.Agreement))), number(count(pair.SharedErrors)), jaccard)
+		g.add(word(inputName(o, pair.Left)), word(inputName(o, pair.Right)), number(percent(orNaN(pair.Agreement))), shared, jaccard)
 	}
 	g.omit(len(pairs)-mostPairs, "pairs")
 	s := section{Title: "Agreement between models", Grids: []grid{g.withoutBlankColumns()}}
@@ -77,10 +80,14 @@ func inputName(o *output, stored string) string {
 }
 
 func agreementHeadline(o *output) []field {
-	_, common := recurrence(o)
+	rows, common := recurrence(o)
+	agreement := field{Name: "agreement", Value: number(percent(agreementMeasures(o).find("agreement", "").Value))}
+	if rows == nil { // there are no labels
+		return []field{agreement}
+	}
 	return []field{
 		{Name: "models", Value: number(count(common.Models))},
-		{Name: "agreement", Value: number(percent(agreementMeasures(o).find("agreement", "").Value))},
+		agreement,
 		{Name: common.mistakes() + " common to all", Value: number(percent(orNaN(common.Share)))},
 	}
 }

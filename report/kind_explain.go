@@ -63,6 +63,9 @@ func explainSection(o *output) section {
 	if rule.Agreement != nil {
 		s.Notes = append(s.Notes, fmt.Sprintf("That rule gives %s of its answers on %s rows that the search did not use.", percent(*rule.Agreement), count(rule.Rows)))
 	}
+	if o.descriptor().Unlabelled {
+		return s
+	}
 	g := grid{Head: []string{"", "model", "trivial", "ceiling", "verdict"}}
 	for _, row := range rowsOf[baselineRow](o, "baselines") {
 		if row.CeilingOf != nil {

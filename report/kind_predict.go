@@ -39,9 +39,13 @@ type scoreTally struct {
 
 // tallyScores reads a bounded sample of the predictions, without the rows that the model was trained on.
 func tallyScores(o *output, modulus uint64) (tallies []scoreTally, rows int64) {
-	classes, columns := first(o.model().Classes, chart.Styles), []string{"n", "label", "seen", "probabilities"}
+	truth := "label"
+	if o.descriptor().Unlabelled {
+		truth = "predicted" // the hits are then not shown
+	}
+	classes, columns := first(o.model().Classes, chart.Styles), []string{"n", truth, "seen", "probabilities"}
 	if len(classes) == 2 {
-		classes, columns = classes[1:], []string{"n", "label", "seen", "probability", "score"}
+		classes, columns = classes[1:], []string{"n", truth, "seen", "probability", "score"}
 	}
 	for _, class := range classes {
 		tallies = append(tallies, scoreTally{class: class, byResidue: make([]bin, modulus)})
@@ -86,7 +90,7 @@ func tallyBatch(tallies []scoreTally, batch arrow.Record) (rows int64) {
 	return rows
 }
 
-func predictFigures(o *output) []*figure {
+func predictFigures(o *output) (figures []*figure) {
 	if len(o.model().Classes) == 0 {
 		return nil
 	}
@@ -95,11 +99,13 @@ func predictFigures(o *output) []*figure {
 		return nil
 	}
 	sample := fmt.Sprintf(" From %s test rows.", count(rows))
-	figures := calibration(o.model(), tallies, sample)
-	if len(o.descriptor().Inputs) > 1 {
+	if len(o.descriptor().Inputs) <= 1 {
+		figures = wheel(o.descriptor(), tallies, sample)
+	}
+	if o.descriptor().Unlabelled {
 		return figures
 	}
-	return append(wheel(o.model(), tallies, sample), figures...)
+	return append(figures, calibration(o.model(), tallies, sample)...)
 }
 
 func gcd(a, b uint64) uint64 {
@@ -128,8 +134,8 @@ func wheelSize(predictions *output) uint64 {
 	return modulus
 }
 
-func wheel(m model, tallies []scoreTally, sample string) []*figure {
-	modulus := uint64(len(tallies[0].byResidue))
+func wheel(d descriptor, tallies []scoreTally, sample string) []*figure {
+	m, modulus := d.Model, uint64(len(tallies[0].byResidue))
 	c := chart.Chart{X: chart.Axis{Label: fmt.Sprint("n mod ", modulus), Whole: true}, Y: unitAxis("mean score")}
 	caption := "The model's mean score for each class on each residue class."
 	if len(tallies) == 1 {
@@ -148,10 +154,13 @@ func wheel(m model, tallies []scoreTally, sample string) []*figure {
 		if modulus > 36 { // so many ticks would touch
 			c.X.Ticks = nil
 		}
-		c.Series, c.Y.Label = []chart.Series{coprime, sharing, truth}, "mean score for "+name
-		caption = fmt.Sprintf("Bars are the model's mean score on each residue class. Marks are the share of that class whose label is “%s”.", name)
-		if len(m.Weights) > 0 {
-			caption += " A class weight sets the two apart."
+		c.Series, c.Y.Label = []chart.Series{coprime, sharing}, "mean score for "+name
+		caption = "Bars are the model's mean score on each residue class."
+		if !d.Unlabelled {
+			c.Series, caption = append(c.Series, truth), caption+fmt.Sprintf(" Marks are the share of that class whose label is “%s”.", name)
+			if len(m.Weights) > 0 {
+				caption += " A class weight sets the two apart."
+			}
 		}
 	} else {
 		for i, t := range tallies {

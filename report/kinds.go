@@ -21,7 +21,7 @@ type presenter struct {
 
 var presenters = map[string]presenter{
 	"train":        {describe: titled("Training"), illustrate: trainFigures},
-	"predict":      {describe: titled("The model's scores"), illustrate: predictFigures},
+	"predict":      {describe: predictSection, illustrate: predictFigures},
 	"metrics":      {metricsSection, metricsFigures, metricsMeasures, metricsHeadline},
 	"explain":      {explainSection, explainFigures, explainMeasures, explainHeadline},
 	"factorize":    {factorizeSection, factorizeFigures, factorizeMeasures, factorizeHeadline},

@@ -17,7 +17,7 @@ func Summary(ctx context.Context, w io.Writer, store *artifacts.Store, run *arti
 	r := newReading(ctx, store, run)
 	trials, others := r.arrange()
 	trials = where(trials, func(t *trial) bool {
-		return slices.ContainsFunc(t.outputs(), func(o *output) bool { return presenters[o.Kind].headline != nil })
+		return t.unlabelled() || slices.ContainsFunc(t.outputs(), func(o *output) bool { return presenters[o.Kind].headline != nil })
 	})
 	var sections []section
 	if len(trials) > mostInFull || len(trials) > 1 && len(run.Cases) > 1 {

@@ -90,6 +90,8 @@ func (t *trial) ref() artifacts.Ref { return t.named.ref() }
 
 func (t *trial) corrupted() bool { return t.descriptor().Corrupted != nil }
 
+func (t *trial) unlabelled() bool { return t.descriptor().Unlabelled }
+
 func (t *trial) label() string { return t.named.inCase().Label }
 
 // outputs lists the trial's stages in the order in which they are shown.
@@ -128,6 +130,9 @@ func (t *trial) setup() (sentences []string) {
 	}
 	if test != nil {
 		tested := "tested on " + test.integers("")
+		if d.Unlabelled {
+			tested = "run on " + test.integers("")
+		}
 		if rows, span, sampled := strings.Cut(tested, " between "); sampled && len(data) > 0 && strings.HasSuffix(data[0], " between "+span) {
 			tested = rows + " of that range"
 		}
@@ -143,6 +148,9 @@ func (t *trial) setup() (sentences []string) {
 }
 
 func (t *trial) headline() (fields []field) {
+	if t.unlabelled() {
+		fields = answersHeadline(t.byKind["predict"])
+	}
 	if t.byKind["metrics"] == nil {
 		for _, row := range rowsOf[baselineRow](t.byKind["explain"], "baselines") {
 			fields = append(fields, field{Name: spoken(row.metric()), Value: estimated(row.around(row.Model), 4)})

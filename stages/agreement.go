@@ -13,7 +13,7 @@ import (
 )
 
 var agreementKind = Kind{
-	Name: "agreement", Version: 1,
+	Name: "agreement", Version: 2,
 	Doc: "Compares the answers of several models, and finds the false positives that recur.",
 	New: func() Stage { return &Agreement{} },
 }
@@ -124,7 +124,7 @@ func (a *Agreement) Run(ctx context.Context, part int, w *Work) error {
 			reader.Classes, reader.IncludeSeen = a.classes[i], a.IncludeSeen
 			inputs := a.Inputs[i].Descriptor.InputColumns()
 			sheet.Reset(int(stretch.Len()))
-			for batch, err := range tables[i].Scan(ctx, lo, lo+stretch.Len(), judge.Columns(inputs...)...) {
+			for batch, err := range tables[i].Scan(ctx, lo, lo+stretch.Len(), reader.Classes.Columns(inputs...)...) {
 				if err != nil {
 					return err
 				}
@@ -152,9 +152,10 @@ func (a *Agreement) Combine(_ context.Context, w *Work) error {
 	for _, part := range parts {
 		total.Add(part)
 	}
-	names, binary := make([]string, len(a.Inputs)), true
+	names, labelled, binary := make([]string, len(a.Inputs)), true, true
 	for i, in := range a.Inputs {
-		names[i], binary = cmp.Or(in.Label, fmt.Sprintf("inputs[%d]", i)), binary && a.classes[i].Binary()
+		names[i] = cmp.Or(in.Label, fmt.Sprintf("inputs[%d]", i))
+		labelled, binary = labelled && !a.classes[i].Unlabelled, binary && a.classes[i].Binary()
 	}
-	return errors.Join(WriteRows(w, "pairs", total.PairRows(names, binary)), WriteRows(w, "recurrence", total.RecurrenceRows(binary)))
+	return errors.Join(WriteRows(w, "pairs", total.PairRows(names, labelled, binary)), WriteRows(w, "recurrence", total.RecurrenceRows(labelled, binary)))
 }

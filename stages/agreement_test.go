@@ -56,7 +56,7 @@ func TestAgreementOfSequences(t *testing.T) {
 	left := givenPredictions(h, descriptor, rows)
 	rows[1].Predicted = new(uint64(7000))
 	pair := rowsOf[judge.Pair](h, h.run(&Agreement{Inputs: []Input{left, givenPredictions(h, descriptor, rows)}}), "pairs")[0]
-	if *pair.Agreement != 0.5 || pair.SharedErrors != 1 || pair.Jaccard != nil || pair.SharedFalsePositives != nil {
+	if *pair.Agreement != 0.5 || *pair.SharedErrors != 1 || pair.Jaccard != nil || pair.SharedFalsePositives != nil {
 		t.Errorf("%+v", pair)
 	}
 

@@ -25,14 +25,23 @@ func (in *Input) classes(setting string) (*judge.Classes, error) {
 	if err != nil {
 		return nil, err
 	}
-	label, err := in.Need(setting, "label")
-	if err != nil {
-		return nil, err
+	answers, _ := in.Main().Column("predicted")
+	classes := judge.NewClasses(model.Classes, answers.Type)
+	classes.Unlabelled = in.Descriptor.Unlabelled
+	return classes, nil
+}
+
+// needLabels refuses predictions that cannot be told right or wrong. Otherwise is what to do if there are no labels to be had.
+func (in *Input) needLabels(setting, otherwise string) error {
+	if !in.Descriptor.Unlabelled {
+		return nil
 	}
-	return judge.NewClasses(model.Classes, label.Type), nil
+	column := in.Descriptor.Model.Target.Column
+	return Blame(setting, "stage %q cannot be checked against the truth, because the table that it predicts has no column %q", in.Stage, column).
+		Advise("add %s to that table (under columns, or in the imported file), or %s", column, otherwise)
 }
 
 // analysed is the descriptor of an analysis of the input: whose answers, but not which rows.
 func (in *Input) analysed() Descriptor {
-	return Descriptor{Model: in.Descriptor.Model, Corrupted: in.Descriptor.Corrupted}
+	return Descriptor{Model: in.Descriptor.Model, Corrupted: in.Descriptor.Corrupted, Unlabelled: in.Descriptor.Unlabelled}
 }

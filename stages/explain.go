@@ -70,7 +70,7 @@ func (e *Explain) stretches() (stretches []Rows) {
 func (e *Explain) Run(ctx context.Context, _ int, w *Work) error {
 	sample := explain.NewSample(e.task, int(min(e.Input.All().Len(), e.Sample)))
 	reader := judge.Reader{Classes: e.task.Classes, IncludeSeen: e.IncludeSeen}
-	predictions, columns := e.Input.Open(), judge.Columns(slices.Concat(e.task.Inputs, e.task.Classes.ScoreColumns())...)
+	predictions, columns := e.Input.Open(), e.task.Classes.Columns(slices.Concat(e.task.Inputs, e.task.Classes.ScoreColumns())...)
 	for _, rows := range e.stretches() {
 		for batch, err := range predictions.Scan(ctx, rows.Lo, rows.Hi, columns...) {
 			if err != nil {

@@ -68,6 +68,9 @@ func (f *Factorize) checkInput() error {
 	if f.classes, err = f.Input.classes("input"); err != nil {
 		return Blame("input", "stage %q holds no predictions", f.Input.Stage).Advise("name a stage of kind predict, or write select: all")
 	}
+	if err := f.Input.needLabels("input", "write select: all"); err != nil {
+		return err
+	}
 	if f.Select != "errors" && !f.classes.Binary() {
 		return Blame("select", "only a model of two classes has %s", f.Select).Advise("write select: errors")
 	}
@@ -78,7 +81,7 @@ func (f *Factorize) checkInput() error {
 func (f *Factorize) Run(ctx context.Context, part int, w *Work) error {
 	rows, columns := f.Input.All().Part(part, f.partRows), []string{"n"}
 	if f.classes != nil {
-		columns = slices.Concat(columns, judge.Columns())
+		columns = slices.Concat(columns, f.classes.Columns())
 	}
 	reader := judge.Reader{Classes: f.classes, IncludeSeen: f.IncludeSeen}
 	sorter, ok := f.sorters.Get().(*factors.Sorter)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
+	"github.com/sieveline/sieveline/artifacts/table"
 	"github.com/sieveline/sieveline/stages/learn"
 	"github.com/sieveline/sieveline/train/nets"
 )
@@ -65,10 +66,12 @@ func (in *Input) needTarget(setting string, target Target) (arrow.Field, error) 
 	return source, err
 }
 
-// codec returns the translation between this table and a model's network.
+// codec returns the translation between this table, which may lack the labels, and a model's network.
 func (in *Input) codec(setting string, model *Model) (codec *learn.Codec, err error) {
-	source, err := in.needTarget(setting, model.Target)
-	if err != nil {
+	source, labelled := in.Main().Column(model.Target.Source())
+	if !labelled {
+		source = table.Schema([]table.Column{{Name: model.Target.Source(), Type: model.LabelType}}).Field(0)
+	} else if _, err := in.needTarget(setting, model.Target); err != nil {
 		return nil, err
 	}
 	scheme, inputs := *in.Descriptor.Encoding, in.Descriptor.InputColumns()
@@ -86,6 +89,7 @@ func (in *Input) codec(setting string, model *Model) (codec *learn.Codec, err er
 				Advise("rename it where it is made: import takes names")
 		}
 	}
+	codec.Unlabelled = !labelled
 	return codec, nil
 }
 

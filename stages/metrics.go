@@ -36,6 +36,9 @@ func (m *Metrics) Plan(context.Context) (plan Plan, err error) {
 	if m.classes, err = m.Input.classes("input"); err != nil {
 		return plan, err
 	}
+	if err := m.Input.needLabels("input", "remove this stage"); err != nil {
+		return plan, err
+	}
 	// A part sorts a copy of each row's score for each scored class.
 	rows, copies := m.Input.All(), int64(max(1, len(m.classes.Scored())))
 	m.partRows = bulkRows(rows, table.BatchRows*max(1, 4/copies), table.BatchRows*(64/copies))
@@ -56,7 +59,7 @@ func (m *Metrics) Run(ctx context.Context, part int, w *Work) (err error) {
 	result.Marks, err = judge.WriteRun(func(sorter *stats.Sorter) error {
 		sorter.Reserve(int(rows.Len()) * len(m.classes.Scored()))
 		reader := judge.Reader{Classes: m.classes, IncludeSeen: m.IncludeSeen}
-		for batch, err := range m.Input.Open().Scan(ctx, rows.Lo, rows.Hi, judge.Columns(m.classes.ScoreColumns()...)...) {
+		for batch, err := range m.Input.Open().Scan(ctx, rows.Lo, rows.Hi, m.classes.Columns(m.classes.ScoreColumns()...)...) {
 			if err != nil {
 				return err
 			}

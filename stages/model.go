@@ -9,6 +9,8 @@ import "github.com/sieveline/sieveline/stages/learn"
 // a decoded sequence is no integer.
 type Model struct {
 	Target Target `json:"target"`
+	// LabelType names the type of the training labels, which predictions take where there are no others.
+	LabelType string `json:"label_type,omitempty"`
 	// Classes spells each class as metrics do ("false", "-1"), in ascending order. Of two,
 	// the second is the positive one. It is empty for a model that writes sequences.
 	Classes []string `json:"classes,omitempty"`

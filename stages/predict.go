@@ -23,7 +23,7 @@ var predictKind = Kind{
 // Predict writes a model's answer for each of some rows.
 type Predict struct {
 	Model     Input   `json:"model" required:"true" doc:"The train stage."`
-	Input     Input   `json:"input" required:"true" doc:"An encode stage with the model's encoding."`
+	Input     Input   `json:"input" required:"true" doc:"An encode stage with the model's encoding. It need not have the target's column."`
 	Rows      Rows    `json:"rows,omitzero" doc:"The rows to predict. Default: all."`
 	Step      int     `json:"step,omitempty" min:"1" doc:"Use the checkpoint that keep_every kept at this step."`
 	Corrupt   Corrupt `json:"corrupt" doc:"Features to replace by random values."`
@@ -68,7 +68,7 @@ func (p *Predict) Plan(context.Context) (plan Plan, err error) {
 		return plan, err
 	}
 	plan.Descriptor = p.Input.Descriptor
-	plan.Descriptor.Model, p.scorer.Weights = model, model.Weights
+	plan.Descriptor.Model, plan.Descriptor.Unlabelled, p.scorer.Weights = model, p.scorer.Codec.Unlabelled, model.Weights
 	if plan.Descriptor.Corrupted, err = p.chooseCorrupted(); err != nil {
 		return plan, err
 	}

@@ -10,7 +10,7 @@ import (
 )
 
 var trainKind = Kind{
-	Name: "train", Version: 1, OnDevice: true,
+	Name: "train", Version: 2, OnDevice: true,
 	Doc: "Trains a network. Each network has its own defaults for optimizer, resample, batch, and epochs or steps: see [training](training.md).",
 	New: func() Stage { return newTrain() },
 }

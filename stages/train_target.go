@@ -7,6 +7,7 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
+	"github.com/sieveline/sieveline/artifacts/table"
 	"github.com/sieveline/sieveline/stages/learn"
 	"github.com/sieveline/sieveline/train/nets"
 )
@@ -18,9 +19,10 @@ func (t *Train) describeModel(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	t.model = Model{Target: t.Target, Network: t.Network, KeepEvery: t.KeepEvery}
+	label := t.Target.Field(source)
+	t.model = Model{Target: t.Target, LabelType: table.Columns(arrow.NewSchema([]arrow.Field{label}, nil))[0].Type, Network: t.Network, KeepEvery: t.KeepEvery}
 	sequences := t.Network.writesSequences()
-	classes, err := t.knownClasses(t.Target.Field(source).Type, sequences)
+	classes, err := t.knownClasses(label.Type, sequences)
 	if err != nil {
 		return err
 	}

@@ -46,7 +46,11 @@ func NewSample(task Task, rows int) *Sample {
 		right: make([]bool, 0, rows), losses: make([]float32, 0, rows),
 		search: make([]int32, 0, rows), heldOut: make([]int32, 0, rows),
 	}
-	for range max(1, len(task.Classes.Scored())) {
+	scored := len(task.Classes.Scored())
+	if !task.Classes.Unlabelled {
+		scored = max(1, scored)
+	}
+	for range scored {
 		s.scores = append(s.scores, make([]float32, 0, rows))
 	}
 	return s
@@ -58,7 +62,11 @@ func (s *Sample) Take(r *judge.Reader) {
 	for _, name := range s.Inputs {
 		members = append(members, r.Integers(name))
 	}
-	scores, scored, wrong := r.Scores(), s.Classes.Scored(), r.Wrong()
+	var scores judge.Scores
+	if len(s.scores) > 0 {
+		scores = r.Scores()
+	}
+	scored, wrong := s.Classes.Scored(), r.Wrong()
 	for row, outcome := range r.Outcomes {
 		// A hash of the integers picks the half, so that a repeated row cannot be in both.
 		subject, hash := uint64(0), uint64(0x5bd1e995)
@@ -68,12 +76,15 @@ func (s *Sample) Take(r *judge.Reader) {
 		half := [2]*[]int32{&s.search, &s.heldOut}[hash>>63]
 		*half = append(*half, int32(len(s.subjects)))
 
-		truth := scores.Truth(row, outcome.Label)
 		s.subjects, s.outcomes = append(s.subjects, subject), append(s.outcomes, outcome)
-		s.right, s.losses = append(s.right, !wrong.Has(row)), append(s.losses, float32(stats.Loss(truth)))
 		for i, class := range scored {
 			s.scores[i] = append(s.scores[i], scores.Of(row, class))
 		}
+		if s.Classes.Unlabelled {
+			continue
+		}
+		truth := scores.Truth(row, outcome.Label)
+		s.right, s.losses = append(s.right, !wrong.Has(row)), append(s.losses, float32(stats.Loss(truth)))
 		if scored == nil {
 			s.scores[0] = append(s.scores[0], float32(truth))
 		}
@@ -89,15 +100,18 @@ type Explanation struct {
 	Labels    []Label
 }
 
-// Explain analyses the sample. The result does not depend on the threads.
+// Explain analyses the sample. Without labels there are no Baselines and no Labels.
+// The result does not depend on the threads.
 func (s *Sample) Explain(threads int) (e Explanation) {
 	index := newIndex(s.subjects, s.Moduli, threads)
 	found := s.findRule(index)
 	var group errgroup.Group
 	group.SetLimit(threads)
-	group.Go(func() error { e.Baselines = s.baselines(found); return nil })
+	if !s.Classes.Unlabelled {
+		group.Go(func() error { e.Baselines, e.Labels = s.baselines(found), s.labelRows(); return nil })
+	}
 	group.Go(func() error {
-		e.Effects, e.Labels = s.effects(index, found), s.labelRows()
+		e.Effects = s.effects(index, found)
 		e.Rule, e.Cases = s.ruleRows(found, e.Effects)
 		return nil
 	})

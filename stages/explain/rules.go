@@ -60,7 +60,10 @@ func firstDivisor(divisors []uint64, n uint64) int {
 	return len(divisors)
 }
 
-func (s *Sample) asksForGCD() bool { return s.Column == "gcd" && len(s.Inputs) > 1 }
+// asksForGCD reports whether the labels are gcds, so that those that were learned can be told.
+func (s *Sample) asksForGCD() bool {
+	return s.Column == "gcd" && len(s.Inputs) > 1 && !s.Classes.Unlabelled
+}
 
 // learnedGCDRule is what Charton (arXiv 2308.15594) saw transformers do: answer with the largest
 // divisor of the gcd among the values that they have learned.

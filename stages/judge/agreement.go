@@ -128,9 +128,9 @@ type Pair struct {
 	Agreement            *float64 `parquet:"agreement"`
 	Low                  *float64 `parquet:"low"`
 	High                 *float64 `parquet:"high"`
-	LeftErrors           int64    `parquet:"left_errors"`
-	RightErrors          int64    `parquet:"right_errors"`
-	SharedErrors         int64    `parquet:"shared_errors"`
+	LeftErrors           *int64   `parquet:"left_errors"`
+	RightErrors          *int64   `parquet:"right_errors"`
+	SharedErrors         *int64   `parquet:"shared_errors"`
 	LeftFalsePositives   *int64   `parquet:"left_false_positives"`
 	RightFalsePositives  *int64   `parquet:"right_false_positives"`
 	SharedFalsePositives *int64   `parquet:"shared_false_positives"`
@@ -138,18 +138,18 @@ type Pair struct {
 	Recurring            *float64 `parquet:"recurring"`
 }
 
-// PairRows lists each pair of the named models. Only models of two classes have false positives.
-func (c *Comparison) PairRows(names []string, binary bool) (rows []Pair) {
+// PairRows lists each pair of the named models. Errors need labels, and false positives need two classes as well.
+func (c *Comparison) PairRows(names []string, labelled, binary bool) (rows []Pair) {
 	for i, left := range names {
 		for _, right := range names[i+1:] {
 			pair := c.Pairs[len(rows)]
 			errors, o := pair.Errors, pair.FalsePositives
-			row := Pair{
-				Left: left, Right: right, Rows: int64(pair.Rows),
-				LeftErrors: int64(errors.Left), RightErrors: int64(errors.Right), SharedErrors: int64(errors.Shared),
-			}
+			row := Pair{Left: left, Right: right, Rows: int64(pair.Rows)}
 			row.Agreement, row.Low, row.High = stats.Rate(pair.Same, pair.Rows).Cells()
-			if binary {
+			if labelled {
+				row.LeftErrors, row.RightErrors, row.SharedErrors = new(int64(errors.Left)), new(int64(errors.Right)), new(int64(errors.Shared))
+			}
+			if labelled && binary {
 				row.LeftFalsePositives, row.RightFalsePositives, row.SharedFalsePositives = new(int64(o.Left)), new(int64(o.Right)), new(int64(o.Shared))
 				row.Jaccard = stats.OrNull(stats.Rate(o.Shared, o.Left+o.Right-o.Shared).Value)
 				row.Recurring = stats.OrNull(stats.Rate(2*o.Shared, o.Left+o.Right).Value)
@@ -171,8 +171,8 @@ type Recurrence struct {
 }
 
 // RecurrenceRows gives each count as a share of the rows where any model makes that mistake.
-func (c *Comparison) RecurrenceRows(binary bool) (rows []Recurrence) {
-	if len(c.Pairs) == 0 {
+func (c *Comparison) RecurrenceRows(labelled, binary bool) (rows []Recurrence) {
+	if len(c.Pairs) == 0 || !labelled {
 		return nil
 	}
 	list := func(mistake string, counts []uint64) {

@@ -76,6 +76,8 @@ type Classes struct {
 	Names []string
 	// Declared says that the names are the model's own classes.
 	Declared bool
+	// Unlabelled says that the predictions have no labels. A Reader then takes each answer for its row's label.
+	Unlabelled bool
 
 	words []uint64
 	small [2 * smallLimit]int32

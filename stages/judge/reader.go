@@ -12,13 +12,18 @@ import (
 )
 
 // Columns names what a Reader needs of a table of predictions, followed by more.
-func Columns(more ...string) []string {
+func (c *Classes) Columns(more ...string) []string {
+	if c.Unlabelled {
+		return append([]string{"predicted", "seen"}, more...)
+	}
 	return append([]string{"label", "predicted", "seen"}, more...)
 }
 
 // ScoreColumns names what Scores and Truth need as well.
 func (c *Classes) ScoreColumns() []string {
 	switch {
+	case !c.Declared && c.Unlabelled:
+		return nil
 	case !c.Declared:
 		return []string{"label_probability"}
 	case c.Binary():
@@ -43,13 +48,18 @@ type Reader struct {
 // Load moves on to a batch.
 func (r *Reader) Load(record arrow.Record) {
 	r.record, r.labels, r.answers = record, r.labels[:0], r.answers[:0]
-	r.Labelled = valid(r.column("label"))
+	if r.Labelled = valid(r.column("label")); r.Classes.Unlabelled {
+		r.Labelled = Every(int(record.NumRows()))
+	}
 	if r.Counted = r.Labelled; !r.IncludeSeen {
 		r.Counted = r.Labelled.Without(trues(r.column("seen")))
 	}
 }
 
 func (r *Reader) column(name string) arrow.Array {
+	if name == "label" && r.Classes.Unlabelled {
+		name = "predicted"
+	}
 	return r.record.Column(r.record.Schema().FieldIndices(name)[0])
 }
 

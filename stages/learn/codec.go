@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+	"github.com/apache/arrow/go/v17/arrow/memory"
 
 	"github.com/sieveline/sieveline/artifacts/table"
 	"github.com/sieveline/sieveline/encoding"
@@ -19,6 +21,8 @@ type Codec struct {
 	Target   Target
 	// Label describes the labels.
 	Label arrow.Field
+	// Unlabelled says that the table lacks the target's column.
+	Unlabelled bool
 
 	// sentence is set for a network that reads and writes tokens, and classes for any other.
 	sentence *encoding.Sentence
@@ -68,6 +72,22 @@ func (c *Codec) FeatureNames() []string {
 		names[i] = feature.Name
 	}
 	return names
+}
+
+// withSource adds to some columns the one that the labels come from, if the table has it.
+func (c *Codec) withSource(names []string) []string {
+	if c.Unlabelled || slices.Contains(names, c.Target.Source()) {
+		return names
+	}
+	return append(slices.Clip(names), c.Target.Source())
+}
+
+// labelsIn returns the labels of a batch of such columns, which are null if the table has none.
+func (c *Codec) labelsIn(batch arrow.Record) arrow.Array {
+	if c.Unlabelled {
+		return array.MakeArrayOfNull(memory.DefaultAllocator, c.Label.Type, int(batch.NumRows()))
+	}
+	return c.Target.labels(batch.Column(batch.Schema().FieldIndices(c.Target.Source())[0]))
 }
 
 // featureColumns views the first columns of a batch, which are the features.

@@ -21,10 +21,13 @@ func (c *Codec) Schema(inputs []string) *arrow.Schema {
 	for _, name := range inputs {
 		add(name, arrow.PrimitiveTypes.Uint64, false)
 	}
-	fields = append(fields, c.Label)
+	if !c.Unlabelled {
+		fields = append(fields, c.Label)
+	}
 	add("predicted", c.Label.Type, c.sentence != nil)
 	add("seen", arrow.FixedWidthTypes.Boolean, false)
 	switch float := arrow.PrimitiveTypes.Float32; {
+	case c.sentence != nil && c.Unlabelled:
 	case c.sentence != nil:
 		add("label_probability", float, false)
 	case c.Task.Output.Classes == 2:
@@ -40,7 +43,12 @@ func (c *Codec) Schema(inputs []string) *arrow.Schema {
 func (s *Scorer) Predict(ctx context.Context, part Run, inputs []string, seen Seen, write func(columns ...arrow.Array) error) error {
 	return s.each(ctx, part, inputs, func(integers []arrow.Array, labels arrow.Array, a answers) error {
 		columns := slices.Concat(integers, []arrow.Array{labels, a.predicted, seen.mark(integers)})
+		if s.Codec.Unlabelled {
+			columns = slices.Delete(columns, len(integers), len(integers)+1)
+		}
 		switch classes := s.Codec.Task.Output.Classes; {
+		case s.Codec.sentence != nil && s.Codec.Unlabelled:
+			return write(columns...)
 		case s.Codec.sentence != nil:
 			return write(append(columns, table.Array(a.probabilities))...)
 		case classes == 2:
@@ -66,16 +74,12 @@ func (s *Scorer) each(ctx context.Context, part Run, inputs []string, visit func
 	if err != nil {
 		return err
 	}
-	names := slices.Clone(inputs)
-	if !slices.Contains(names, s.Codec.Target.Source()) {
-		names = append(names, s.Codec.Target.Source())
-	}
-	source, done := slices.Index(names, s.Codec.Target.Source()), 0
-	for batch, err := range s.Table.Scan(ctx, part.Lo, part.Hi, names...) {
+	done := 0
+	for batch, err := range s.Table.Scan(ctx, part.Lo, part.Hi, s.Codec.withSource(inputs)...) {
 		if err != nil {
 			return err
 		}
-		labels := s.Codec.Target.labels(batch.Column(source))
+		labels := s.Codec.labelsIn(batch)
 		if err := visit(batch.Columns()[:len(inputs)], labels, s.interpret(out, done, labels)); err != nil {
 			return err
 		}

@@ -86,7 +86,7 @@ func (s *Scorer) evaluate(ctx context.Context, predictor *train.Predictor, rows 
 	step = (step + s.Model.Batch() - 1) / s.Model.Batch() * s.Model.Batch()
 	names := c.FeatureNames()
 	if length > 0 {
-		names = append(names, c.Target.Source())
+		names = c.withSource(names)
 	} else {
 		out.logits = make([]float32, 0, int(rows.Hi-rows.Lo+int64(window))*c.Task.Output.Logits())
 	}
@@ -102,7 +102,7 @@ func (s *Scorer) evaluate(ctx context.Context, predictor *train.Predictor, rows 
 		position += batch.NumRows()
 		if length > 0 {
 			labels = make([]int32, count*length)
-			c.writeLabels(labels, c.Target.labels(batch.Column(len(features))), 0, count)
+			c.writeLabels(labels, c.labelsIn(batch), 0, count)
 		}
 		for lo := 0; lo < count; lo += step {
 			hi := min(lo+step, count)
