@@ -2,7 +2,6 @@ package stages
 
 import (
 	"context"
-	"slices"
 	"sync"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -27,7 +26,7 @@ type Factorize struct {
 
 	classes             *judge.Classes
 	batchRows, partRows int64
-	sieves              bool
+	ranges              bool // whether the rows are errors among integers that can be sieved
 	sorters             sync.Pool
 }
 
@@ -40,7 +39,7 @@ func (f *Factorize) Plan(context.Context) (Plan, error) {
 	f.batchRows = table.BatchRows
 	least := int64(1 << 19)
 	if span := descriptor.Span; span != nil && descriptor.Consecutive {
-		f.batchRows, f.sieves = int64(arith.FactorBatchLength(span.Last)), arith.Sievable(span.Last)
+		f.batchRows, f.ranges = int64(arith.FactorBatchLength(span.Last)), f.classes != nil && arith.Sievable(span.Last)
 		least = min(least, 8*f.batchRows)
 	} else if span == nil || span.Last > 1<<32 {
 		least = table.BatchRows / 4 // each row takes microseconds
@@ -79,22 +78,30 @@ func (f *Factorize) checkInput() error {
 
 // Run implements Stage.
 func (f *Factorize) Run(ctx context.Context, part int, w *Work) error {
-	rows, columns := f.Input.All().Part(part, f.partRows), []string{"n"}
+	rows := f.Input.All().Part(part, f.partRows)
+	var columns []string
+	if !f.ranges {
+		columns = append(columns, "n")
+	}
 	if f.classes != nil {
-		columns = slices.Concat(columns, f.classes.Columns())
+		columns = append(columns, f.classes.Columns()...)
 	}
 	reader := judge.Reader{Classes: f.classes, IncludeSeen: f.IncludeSeen}
 	sorter, ok := f.sorters.Get().(*factors.Sorter)
 	if !ok {
-		sorter = &factors.Sorter{Sieves: f.sieves}
+		sorter = new(factors.Sorter)
 	}
 	var read, flushed int64
 	for batch, err := range f.Input.Open().Scan(ctx, rows.Lo, rows.Hi, columns...) {
 		if err != nil {
 			return err
 		}
-		selected, passed := f.choose(&reader, batch)
-		sorter.Take(table.Values[uint64](batch.Column(0)), selected, passed)
+		if selected, passed := f.choose(&reader, batch); f.ranges {
+			first := f.Input.Descriptor.Span.First + uint64(rows.Lo+read)
+			sorter.TakeRange(arith.Range{First: first, Last: first + uint64(batch.NumRows()-1)}, selected, passed)
+		} else {
+			sorter.Take(table.Values[uint64](batch.Column(0)), selected, passed)
+		}
 		if read += batch.NumRows(); read-flushed >= f.batchRows || read == rows.Len() {
 			if err := w.Write("factors", sorter.Flush()...); err != nil {
 				return err

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/sieveline/sieveline/internal/testenv"
+	"github.com/sieveline/sieveline/stages/factors"
 )
 
 type factorRow struct {
@@ -54,6 +55,24 @@ func TestFactorizeSelects(t *testing.T) {
 	h.refuses(&Factorize{Input: h.run(&Sieve{Range: span(0, 9)}), Select: "errors"}, "select: all")
 	sequences := givenPredictions(h, Descriptor{Model: modelOf("n")}, []sequenceRow{{}})
 	h.refuses(&Factorize{Input: sequences, Select: "false_positives"}, "select: errors")
+}
+
+func TestFactorizeCountsRangesAsItDoesLists(t *testing.T) {
+	h := newHarness(t)
+	for _, first := range []uint64{0, 4_100_000} {
+		descriptor, rows := wheelRows(span(first, first+150_000), 2, 3)
+		for i := 0; i < len(rows); i += 7 {
+			rows[i].Seen = i < 70_000
+		}
+		tables := func() string {
+			out := h.run(&Factorize{Input: givenPredictions(h, descriptor, rows), Select: "errors"})
+			return fmt.Sprint(rowsOf[factors.Rate](h, out, "by_big_omega"), len(rowsOf[factorRow](h, out, "factors")))
+		}
+		asRange := tables()
+		if descriptor.Consecutive = false; tables() != asRange {
+			t.Errorf("from %d, a range gives %s and a list %s", first, asRange, tables())
+		}
+	}
 }
 
 func TestFactorizeAgreesWithGNUFactor(t *testing.T) {

@@ -85,7 +85,7 @@ func resize[T any](s []T, n int) []T {
 	}
 	// Append grows a long slice by a quarter at a time, and so would copy a page five times over.
 	grown := make([]T, n, max(n+n/8, min(4*cap(s), cap(s)+pageBytes)))
-	copy(grown, s[:cap(s)])
+	copy(grown, s)
 	return grown
 }
 

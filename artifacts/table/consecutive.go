@@ -55,9 +55,7 @@ var (
 )
 
 func encodeConsecutive(dst []byte, first uint64, count int) []byte {
-	dst = binary.AppendUvarint(append(dst, deltaPreamble...), uint64(count))
-	dst = binary.AppendVarint(dst, int64(first))
-	return append(dst, bytes.Repeat(consecutiveBlock, (count+126)/128)...)
+	return append(appendDeltaHeader(dst, first, count), bytes.Repeat(consecutiveBlock, (count+126)/128)...)
 }
 
 // decodeConsecutive fills dst and returns true if src encodes that many consecutive integers.

@@ -11,17 +11,12 @@ import (
 )
 
 // The residues of consecutive integers go round a short cycle. In zstd such a page is one turn
-// and an order to repeat it. Spelling that frame out (RFC 8878, section 3.1.1), and recognising it
+// and an order to repeat it. Spelling that frame out, and recognising it
 // again, is some ten times as fast as the general compressor and decompressor.
 
 const (
 	leastCyclicRows = 1 << 10
 	leastTurns      = 8
-
-	frameHeader     = "\x28\xb5\x2f\xfd\xa0" // one segment, whose size follows in four bytes
-	rawBlock        = 0 << 1
-	compressedBlock = 2 << 1
-	lastBlock       = 1
 	matchBytes      = 1 << 16
 )
 
@@ -56,7 +51,7 @@ func CycleRowBytes(schema *arrow.Schema, periods []int) (bytes float64) {
 
 // compressCycle appends the frame of a turn that is repeated up to the given size.
 func compressCycle(dst, turn []byte, size int) []byte {
-	dst = binary.LittleEndian.AppendUint32(append(dst, frameHeader...), uint32(size))
+	dst = appendFrameHeader(dst, size)
 	dst = appendBlock(dst, rawBlock, turn)
 	rest := size - len(turn)
 	for blocks := (rest + matchBytes - 1) / matchBytes; blocks > 0; blocks-- {
@@ -74,11 +69,6 @@ func compressCycle(dst, turn []byte, size int) []byte {
 		dst = appendBlock(dst, kind, block)
 	}
 	return dst
-}
-
-func appendBlock(dst []byte, kind int, content []byte) []byte {
-	header := len(content)<<3 | kind
-	return append(append(dst, byte(header), byte(header>>8), byte(header>>16)), content...)
 }
 
 // decodeCycle fills the page and returns true if compressCycle made the frame, for so many rows.

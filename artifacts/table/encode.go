@@ -2,8 +2,8 @@ package table
 
 import (
 	"encoding/binary"
-	"hash/crc32"
 	"math/bits"
+	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/parquet-go/bitpack/unsafecast"
@@ -85,7 +85,8 @@ func (e *encoder) values(p *page) (encoding format.Encoding, b bounds, err error
 		e.scratch, err = parquet.DeltaBinaryPacked.EncodeInt32(e.scratch, unsafecast.Slice[int32](p.values))
 	// Lists of factors come out a third larger as deltas, and spare zstd nearly all its time.
 	case integers && p.width == 8 && p.count > 0 && (p.list || evenlyWide(p.values, b) || mostlyAscending(unsafecast.Slice[int64](p.values))):
-		e.scratch, err = parquet.DeltaBinaryPacked.EncodeInt64(e.scratch, unsafecast.Slice[int64](p.values))
+		e.body = appendDeltas(slices.Grow(e.body, p.count*(bits.Len64(b.high-b.low)+2)/8), unsafecast.Slice[uint64](p.values))
+		return encoding, b, nil
 	case p.leaf.ID() == arrow.STRING:
 		encoding = format.Plain
 		e.scratch, err = parquet.Plain.EncodeByteArray(e.scratch, p.values, p.offsets)
@@ -95,22 +96,6 @@ func (e *encoder) values(p *page) (encoding format.Encoding, b bounds, err error
 	}
 	e.body = extend(e.body, e.scratch)
 	return encoding, b, err
-}
-
-// frame appends e.body to dst, compressed and under its header. It also returns the size that
-// the page would have uncompressed.
-func (e *encoder) frame(dst []byte, header format.PageHeader) (_ []byte, uncompressed int64, err error) {
-	size := len(e.body)
-	if e.cycledSize > 0 {
-		size, e.cycledSize = e.cycledSize, 0
-		e.scratch = compressCycle(e.scratch[:0], e.body, size)
-	} else if e.scratch, err = codec.Encode(e.scratch, e.body); err != nil {
-		return nil, 0, err
-	}
-	header.UncompressedPageSize, header.CompressedPageSize = int32(size), int32(len(e.scratch))
-	header.CRC = int32(crc32.ChecksumIEEE(e.scratch))
-	prefix, err := thrift.Marshal(protocol, &header)
-	return extend(extend(dst, prefix), e.scratch), int64(len(prefix) + size), err
 }
 
 // evenlyWide reports whether 64-bit values mostly need all the bits of the greatest, which leaves a byte

@@ -32,6 +32,15 @@ func (p *page) reset() {
 // entries is what Parquet calls the number of values: nulls and empty lists count too.
 func (p *page) entries() int { return max(p.count, len(p.definitions)) }
 
+// expect makes room for so many times what the page holds.
+func (p *page) expect(times float64) {
+	for _, buffer := range []*[]byte{&p.values, &p.definitions, &p.repetitions} {
+		if size := min(pageBytes, int(times*float64(len(*buffer)))); size > cap(*buffer) {
+			*buffer = append(make([]byte, 0, size+size/4), *buffer...)
+		}
+	}
+}
+
 // add copies rows [lo, hi) of a column into the page.
 func (p *page) add(column arrow.Array, lo, hi int) error {
 	if !p.Nullable && column.NullN() > 0 {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -76,6 +77,23 @@ func TestCyclesOfAnyPeriodAreSmallAndValidZstd(t *testing.T) {
 					t.Errorf("%d rows of period %d, broken %v: read back wrong, or in %d bytes", count, period, broken, len(file.data))
 				}
 			}
+		}
+	}
+}
+
+func TestPackedNoiseIsValidZstdAndPatternsStillShrink(t *testing.T) {
+	type row struct {
+		N uint64 `parquet:"n"`
+	}
+	for period, mostBytes := range map[int]int{table.BatchRows: 6 * table.BatchRows, 100: table.BatchRows / 2} {
+		rows := make([]row, table.BatchRows)
+		for i := range rows {
+			rows[i].N = rand.New(rand.NewPCG(1, uint64(i%period))).Uint64N(1 << 40)
+		}
+		file := write(t, table.Record(rows), 5000)
+		theirs, err := parquet.Read[row](bytes.NewReader(file.data), file.Size())
+		if must(t, err); !slices.Equal(theirs, rows) || len(file.data) > mostBytes {
+			t.Errorf("period %d: read back wrong, or in %d bytes", period, len(file.data))
 		}
 	}
 }

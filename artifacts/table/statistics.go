@@ -45,8 +45,7 @@ func (p *page) bounds() bounds {
 		low, high, _ := parquet.Uint(32).Type().NewPage(0, p.count, encoding.Int32ValuesFromBytes(p.values)).Bounds()
 		return bounds{uint64(low.Uint32()), uint64(high.Uint32())}
 	case arrow.UINT64:
-		low, high, _ := parquet.Uint(64).Type().NewPage(0, p.count, encoding.Int64ValuesFromBytes(p.values)).Bounds()
-		return bounds{low.Uint64(), high.Uint64()}
+		return extremes(unsafecast.Slice[uint64](p.values), 0)
 	case arrow.INT32:
 		return extremes(unsafecast.Slice[int32](p.values), signBit)
 	case arrow.INT64:
@@ -57,7 +56,7 @@ func (p *page) bounds() bounds {
 
 // extremes uses one branch where min and max would use conditional moves: it is rarely taken,
 // and so does not chain one value to the next.
-func extremes[T int8 | int16 | int32 | int64 | uint8 | uint16](values []T, flip uint64) bounds {
+func extremes[T int8 | int16 | int32 | int64 | uint8 | uint16 | uint64](values []T, flip uint64) bounds {
 	low, high := values[0], values[0]
 	first, width := uint64(low), uint64(0)
 	for _, v := range values {

@@ -88,6 +88,10 @@ func (w *Writer) Write(record arrow.Record) error {
 			if err := w.chunks[i].page.add(record.Column(i), lo, hi); err != nil {
 				return fmt.Errorf("column %q: %w", record.ColumnName(i), err)
 			}
+			// A long first batch foretells a full page, which is cheaper to allocate once than to grow into.
+			if w.pageRows == 0 && w.pageLimit/16 <= hi-lo && hi-lo < w.pageLimit {
+				w.chunks[i].page.expect(float64(w.pageLimit) / float64(hi-lo))
+			}
 		}
 		w.pageRows, w.pageSize, lo = w.pageRows+hi-lo, w.pageSize+size, hi
 		if w.pageRows == w.pageLimit || w.pageSize >= pageBytes {

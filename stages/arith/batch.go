@@ -1,6 +1,9 @@
 package arith
 
-import "math/bits"
+import (
+	"math/bits"
+	"slices"
+)
 
 // maxSparseness is the most integers that a sieve will cover for each one that is wanted.
 const maxSparseness = 16
@@ -96,25 +99,47 @@ func (b *Batch) Factors() Factorizations {
 	if b.hasFactors {
 		return b.factors
 	}
-	appendFactors := AppendFactors
+	offsets, primes := resize(b.factors.Offsets, b.count+1), b.factors.Primes[:0]
+	offsets[0] = 0
 	if b.span.Last < tabulatedBelow && b.count >= 1<<12 { // fewer would not repay the table
-		appendFactors = smallestFactors(b.span.Last).appendFactors
-	} else if b.dense() {
+		primes = b.lookUpFactors(primes, offsets[1:])
+	} else {
+		primes = b.findFactors(primes, offsets[1:])
+	}
+	b.factors, b.hasFactors = Factorizations{offsets, primes}, true
+	return b.factors
+}
+
+func (b *Batch) lookUpFactors(primes []uint64, ends []int32) []uint64 {
+	table := smallestFactors(b.span.Last)
+	var rounds factorRounds
+	primes = slices.Grow(primes, 3*b.count)
+	var integers [tableRows]uint32
+	for lo := 0; lo < b.count; lo += tableRows {
+		count := min(tableRows, b.count-lo)
+		for i := range count {
+			integers[i] = uint32(b.at(lo + i))
+		}
+		primes = table.factorise(primes, ends[lo:][:count], integers[:count], &rounds)
+	}
+	return primes
+}
+
+func (b *Batch) findFactors(primes []uint64, ends []int32) []uint64 {
+	if cap(primes) < 4*b.count {
+		primes = make([]uint64, 0, 5*b.count)
+	}
+	appendFactors := AppendFactors
+	if b.dense() {
 		limit, _ := b.sieveLimit()
 		b.factorSieve.run(b.span, limit)
 		appendFactors = b.factorSieve.appendFactors
 	}
-	offsets, primes := resize(b.factors.Offsets, b.count+1), b.factors.Primes[:0]
-	if cap(primes) < 4*b.count {
-		primes = make([]uint64, 0, 5*b.count)
-	}
-	offsets[0] = 0
-	for i := range b.count {
+	for i := range ends {
 		primes = appendFactors(primes, b.at(i))
-		offsets[i+1] = int32(len(primes))
+		ends[i] = int32(len(primes))
 	}
-	b.factors, b.hasFactors = Factorizations{offsets, primes}, true
-	return b.factors
+	return primes
 }
 
 // Counts counts every integer's prime factors. 0 and 1 have none.

@@ -36,6 +36,27 @@ func (c FactorCounts) Moebius() int {
 	return mu
 }
 
+// TallyBigOmega returns how many of the counts have each Ω.
+func TallyBigOmega(counts []FactorCounts) (tally [64]uint64) {
+	// Neighbours go to different tables, so that no addition waits for the last.
+	var tables [4][1 << 16 / int(distinctFactor)]uint32
+	for ; len(counts) >= 4; counts = counts[4:] {
+		tables[0][counts[0]/distinctFactor]++
+		tables[1][counts[1]/distinctFactor]++
+		tables[2][counts[2]/distinctFactor]++
+		tables[3][counts[3]/distinctFactor]++
+	}
+	for _, c := range counts {
+		tables[0][c/distinctFactor]++
+	}
+	for i := range tables[0] {
+		if sum := tables[0][i] + tables[1][i] + tables[2][i] + tables[3][i]; sum > 0 {
+			tally[(FactorCounts(i) * distinctFactor).BigOmega()] += uint64(sum)
+		}
+	}
+	return tally
+}
+
 // countsOf counts an ascending list of prime factors.
 func countsOf(factors []uint64) (counts FactorCounts) {
 	previous := uint64(0)

@@ -80,8 +80,8 @@ func TestTrialPrimesAreCounted(t *testing.T) {
 
 func TestTableOfSmallIntegersAgreesWithTrialDivision(t *testing.T) {
 	var b Batch
-	for _, r := range []Range{{0, 300_000}, {tabulatedBelow - 50_000, tabulatedBelow - 1}} {
-		b.SetRange(r)
+	for first := uint64(0); first < tabulatedBelow; first += tabulatedBelow / 16 {
+		b.SetRange(Range{first, first + tabulatedBelow/16 - 1})
 		for i := range b.Len() {
 			if got := b.Factors().Of(i); !slices.Equal(got, AppendFactors(nil, b.at(i))) {
 				t.Fatalf("%d = %v", b.at(i), got)

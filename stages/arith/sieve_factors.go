@@ -4,6 +4,8 @@ import (
 	"math/bits"
 	"slices"
 	"sync"
+
+	"github.com/parquet-go/bitpack/unsafecast"
 )
 
 // patternPeriod is the period of the prime powers that the sieve of counts copies from a pattern.
@@ -21,6 +23,12 @@ var countsPattern = sync.OnceValue(func() []FactorCounts {
 })
 
 func addEvery(counts []FactorCounts, at, stride uint64, step FactorCounts) {
+	for length := uint64(len(counts)); stride < length && at < length && at+3*stride < length; at += 4 * stride {
+		counts[at] += step
+		counts[at+stride] += step
+		counts[at+2*stride] += step
+		counts[at+3*stride] += step
+	}
 	for ; at < uint64(len(counts)); at += stride {
 		counts[at] += step
 	}
@@ -63,14 +71,27 @@ func sieveCounts(counts []FactorCounts, first uint64, primes []uint32) {
 	for low := max(first, 2); low <= last && low != 0; {
 		length := bits.Len64(low - 1)
 		high := min(last, 1<<length-1+uint64(1-length/64)) // the integers that share ⌈log₂ n⌉
-		half, run := FactorCounts(length+1)/2, counts[low-first:high-first+1]
-		for i, c := range run {
-			run[i] = c&^logMask + (c&logMask-half)&distinctFactor // the borrow sets that bit
-		}
+		addLargeFactors(counts[low-first:high-first+1], FactorCounts(length+1)/2)
 		low = high + 1
 	}
 	if first == 0 {
 		counts[0] = 0
+	}
+}
+
+// addLargeFactors clears the logarithms, and counts one more factor where they fall short of half.
+func addLargeFactors(counts []FactorCounts, half FactorCounts) {
+	const lanes = 0x0001_0001_0001_0001
+	const logs, distinct = lanes * uint64(logMask), lanes * uint64(distinctFactor)
+	// Adding logMask + 1 − half to a logarithm carries into the next bit unless it falls short.
+	lift := lanes * uint64(logMask+1-half)
+	settle := func(word uint64) uint64 { return word&^logs + distinct&^(word&logs+lift) }
+	words := unsafecast.Slice[uint64](counts)
+	for i, word := range words {
+		words[i] = settle(word)
+	}
+	for i := 4 * len(words); i < len(counts); i++ {
+		counts[i] = FactorCounts(settle(uint64(counts[i])))
 	}
 }
 
@@ -136,47 +157,4 @@ func (s *factorSieve) appendFactors(factors []uint64, n uint64) []uint64 {
 		factors, found = append(factors, p), found*p
 	}
 	return appendRoughFactors(factors, n/found, s.limit)
-}
-
-// tabulatedBelow ends the small integers, which are factorised by looking them up.
-const tabulatedBelow = 1 << 22
-
-// A factorTable gives each odd n, at n/2, its least prime factor, or 0 if it is 1 or a prime.
-type factorTable [tabulatedBelow / 2]uint16
-
-const tableStretch = cacheBytes
-
-var (
-	sharedFactors factorTable
-	tabulated     [len(sharedFactors) / tableStretch]sync.Once
-)
-
-// smallestFactors returns the table, filled at least as far as last.
-func smallestFactors(last uint64) *factorTable {
-	for i := range uint32(last/2/tableStretch) + 1 {
-		tabulated[i].Do(func() { sharedFactors.fill(i * tableStretch) })
-	}
-	return &sharedFactors
-}
-
-func (t *factorTable) fill(low uint32) {
-	stretch := t[low:][:tableStretch]
-	for _, p := range slices.Backward(primesUpTo(Sqrt(2 * uint64(low+tableStretch)))[1:]) {
-		for at := max(p*p/2, low+(p+p/2-low%p)%p) - low; at < tableStretch; at += p {
-			stretch[at] = uint16(p)
-		}
-	}
-}
-
-func (t *factorTable) appendFactors(factors []uint64, n uint64) []uint64 {
-	for ; n&1 == 0 && n != 0; n >>= 1 {
-		factors = append(factors, 2)
-	}
-	for p := t[n/2]; p != 0; p = t[n/2] {
-		factors, n = append(factors, uint64(p)), uint64(uint32(n)/uint32(p))
-	}
-	if n > 1 {
-		factors = append(factors, n)
-	}
-	return factors
 }

@@ -27,82 +27,92 @@ type Tally struct {
 }
 
 // A Sorter gathers integers until there are enough to sieve. It factorises the selected ones,
-// and only counts the factors of those passed over.
+// and only counts the factors of those passed over. It is given either columns or ranges.
 type Sorter struct {
 	Tally Tally
-	// Sieves says that the integers are consecutive and small enough to sieve in full, so that
-	// those passed over need no list.
-	Sieves bool
 
 	selected, passed []uint64
-	stretches        []stretch
-	bigOmega         []uint8
-	batch            arith.Batch
-}
-
-// A stretch is consecutive integers, and the rows of those that are passed over.
-type stretch struct {
-	arith.Range
-	passed judge.Bits
+	// The integers passed over in ranges need no list: they are those of span that are neither selected nor ignored.
+	span     *arith.Range
+	ignored  []uint64
+	bigOmega []uint8
+	batch    arith.Batch
 }
 
 // Take adds two sets of rows of a column.
 func (s *Sorter) Take(integers []uint64, selected, passed judge.Bits) {
-	s.selected = gather(s.selected, integers, selected)
-	if s.Sieves && passed != nil {
-		s.stretches = append(s.stretches, stretch{arith.Range{First: integers[0], Last: integers[len(integers)-1]}, passed})
-	} else {
-		s.passed = gather(s.passed, integers, passed)
+	s.selected, s.passed = gather(s.selected, integers, selected), gather(s.passed, integers, passed)
+}
+
+// TakeRange is Take for consecutive integers that follow those taken last, and that a sieve can count the factors of.
+func (s *Sorter) TakeRange(r arith.Range, selected, passed judge.Bits) {
+	s.selected = selected.Append(s.selected, r.First)
+	s.ignored = judge.Every(int(r.Last-r.First+1)).Without(selected).Without(passed).Append(s.ignored, r.First)
+	if s.span != nil {
+		r.First = s.span.First
 	}
+	s.span = &r
 }
 
 func gather(list, integers []uint64, rows judge.Bits) []uint64 {
-	list = slices.Grow(list, int(rows.Count()))
-	for row := range rows.All() {
-		list = append(list, integers[row])
+	start := len(list)
+	list = rows.Append(list, 0)
+	for i, row := range list[start:] {
+		list[start+i] = integers[row]
 	}
 	return list
 }
 
 // Flush tallies what has been taken and returns its rows of the factors table, which are valid
-// until the next call of Take.
+// until more is taken.
 func (s *Sorter) Flush() []arrow.Array {
-	s.tallyPassed()
 	integers := s.selected
-	s.selected, s.passed, s.stretches = s.selected[:0], s.passed[:0], s.stretches[:0]
-
+	if s.span != nil {
+		s.tallySpan()
+	} else {
+		s.batch.SetList(s.passed)
+		for i, counts := range s.batch.Counts() {
+			s.Tally.Passed[counts.BigOmega()] += min(s.passed[i], 1)
+		}
+	}
 	s.batch.SetList(integers)
 	lists := s.batch.Factors()
-	s.bigOmega = s.bigOmega[:0]
-	for i, n := range integers {
-		count := len(lists.Of(i))
-		s.bigOmega = append(s.bigOmega, uint8(count))
-		s.Tally.Selected[count] += min(n, 1)
-	}
+	s.tallySelected(lists.Offsets)
+	s.selected, s.passed, s.ignored, s.span = s.selected[:0], s.passed[:0], s.ignored[:0], nil
+
 	offsets := memory.NewBufferBytes(arrow.Int32Traits.CastToBytes(lists.Offsets))
 	factors := array.NewData(Schema.Field(1).Type, len(integers), []*memory.Buffer{nil, offsets},
 		[]arrow.ArrayData{table.Array(lists.Primes).Data()}, 0, 0)
 	return []arrow.Array{table.Array(integers), array.MakeFromData(factors), nullAtZero(s.bigOmega, integers)}
 }
 
-func (s *Sorter) tallyPassed() {
-	if len(s.stretches) == 0 {
-		s.batch.SetList(s.passed)
-		for i, counts := range s.batch.Counts() {
-			s.Tally.Passed[counts.BigOmega()] += min(s.passed[i], 1)
-		}
-		return
+// tallySpan counts all but the ignored integers as passed over, until tallySelected takes back its own.
+func (s *Sorter) tallySpan() {
+	s.batch.SetRange(*s.span)
+	counts := s.batch.Counts()
+	for bigOmega, count := range arith.TallyBigOmega(counts) {
+		s.Tally.Passed[bigOmega] += count
 	}
-	first := s.stretches[0].First
-	s.batch.SetRange(arith.Range{First: first, Last: s.stretches[len(s.stretches)-1].Last})
-	for _, stretch := range s.stretches {
-		counts := s.batch.Counts()[stretch.First-first:]
-		for row := range stretch.passed.All() {
-			s.Tally.Passed[counts[row].BigOmega()]++
-		}
+	for _, n := range s.ignored {
+		s.Tally.Passed[counts[n-s.span.First].BigOmega()] -= min(n, 1)
 	}
-	if first == 0 && s.stretches[0].passed.Has(0) {
+	if s.span.First == 0 {
 		s.Tally.Passed[0]--
+	}
+}
+
+func (s *Sorter) tallySelected(offsets []int32) {
+	var tally [64]uint64
+	bigOmega, ends := slices.Grow(s.bigOmega[:0], len(s.selected))[:len(s.selected)], offsets[1:][:len(s.selected)]
+	for i, n := range s.selected {
+		bigOmega[i] = uint8(ends[i] - offsets[i])
+		tally[bigOmega[i]%64] += min(n, 1)
+	}
+	s.bigOmega = bigOmega
+	for i, count := range tally {
+		if s.Tally.Selected[i] += count; s.span != nil {
+			s.Tally.Passed[i] -= count
+		}
 	}
 }
 

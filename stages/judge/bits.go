@@ -3,6 +3,7 @@ package judge
 import (
 	"iter"
 	"math/bits"
+	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/bitutil"
@@ -36,7 +37,11 @@ func valid(column arrow.Array) Bits {
 
 // trues returns where a boolean column is true.
 func trues(column arrow.Array) Bits {
-	return copyBits(column, column.Data().Buffers()[1].Bytes()).And(valid(column))
+	set := copyBits(column, column.Data().Buffers()[1].Bytes())
+	if column.NullN() > 0 {
+		return set.And(valid(column))
+	}
+	return set
 }
 
 // differ returns where two lists of words differ.
@@ -81,6 +86,25 @@ func (b Bits) Count() (count uint64) {
 		count += uint64(bits.OnesCount64(word))
 	}
 	return count
+}
+
+// Append adds first + row to a list for each row in order.
+func (b Bits) Append(list []uint64, first uint64) []uint64 {
+	at, end := len(list), len(list)+int(b.Count())
+	// Writing a few too many at a time leaves fewer branches to mispredict.
+	list = slices.Grow(list, end-at+3)[:end+3]
+	for _, word := range b {
+		next := at + bits.OnesCount64(word)
+		for ; at < next; at += 4 {
+			four := (*[4]uint64)(list[at:])
+			four[0], word = first+uint64(bits.TrailingZeros64(word)), word&(word-1)
+			four[1], word = first+uint64(bits.TrailingZeros64(word)), word&(word-1)
+			four[2], word = first+uint64(bits.TrailingZeros64(word)), word&(word-1)
+			four[3], word = first+uint64(bits.TrailingZeros64(word)), word&(word-1)
+		}
+		at, first = next, first+64
+	}
+	return list[:end]
 }
 
 // All yields the rows in order.
