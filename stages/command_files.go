@@ -1,27 +1,33 @@
 package stages
 
 import (
+	"context"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/sieveline/sieveline/stages/outside"
 )
 
 var scriptName = regexp.MustCompile(`^[\w./][\w./-]*\.(py|sage|gp|R|jl|sh|m)$`)
 
 // wanted lists the declared files and those that the arguments name. A program finds a file by
 // its name, so that is in the key too.
-func (c *Command) wanted() (files []File, err error) {
+func (c *Command) wanted(ctx context.Context) (files []File, err error) {
 	if len(c.Arguments) == 0 || c.Arguments[0] == "" {
 		return nil, Blame("run", "no program is named").Advise("write a list, such as [python3, script.py]")
 	}
 	known := map[string]bool{}
-	add := func(setting, path string) {
-		if path = filepath.ToSlash(filepath.Clean(path)); !known[path] {
-			known[path], files = true, append(files, File{Key: "file " + path, Setting: setting, Path: Path(path)})
+	add := func(setting string, path Path) error {
+		matches, err := c.list(ctx, setting, Path(filepath.Clean(string(path))), writtenByPrograms)
+		for _, match := range matches {
+			if name := filepath.ToSlash(match.Name); !known[name] {
+				known[name], files = true, append(files, File{Key: "file " + name, Setting: setting, Match: match})
+			}
 		}
+		return err
 	}
 	for i, argument := range c.Arguments {
 		_, value, _ := strings.Cut(argument, "=")
@@ -30,60 +36,23 @@ func (c *Command) wanted() (files []File, err error) {
 			names = append(names, strings.ReplaceAll(argument, ".", "/")+".py")
 		}
 		for _, name := range names {
-			info, err := os.Stat(c.resolve(Path(name)))
+			info, err := os.Stat(outside.Resolve(c.folder, name))
 			if err == nil && info.Mode().IsRegular() || i > 0 && scriptName.MatchString(name) && name == argument {
-				add(fmt.Sprintf("run[%d]", i), name)
+				if err := add(fmt.Sprintf("run[%d]", i), Path(name)); err != nil {
+					return nil, err
+				}
 			}
 		}
 	}
 	for i, pattern := range c.Files {
-		setting := fmt.Sprintf("files[%d]", i)
-		paths, err := c.expand(pattern)
-		if err != nil {
-			return nil, Blame(setting, "%s: %v", pattern, err)
-		}
-		for _, path := range paths {
-			add(setting, path)
+		if err := add(fmt.Sprintf("files[%d]", i), pattern); err != nil {
+			return nil, err
 		}
 	}
 	return files, nil
 }
 
-// expand lists the files that a pattern matches, or the pattern itself if there are none. In
-// folders it passes over hidden files and Python's caches, which the program itself may write.
-func (c *Command) expand(pattern Path) (paths []string, err error) {
-	const most = 10_000
-	written := filepath.Clean(string(pattern))
-	fixed := written
-	for strings.ContainsAny(fixed, "*?[") {
-		fixed = filepath.Dir(fixed)
-	}
-	if info, err := os.Stat(c.resolve(Path(written))); err == nil && !info.IsDir() {
-		return []string{written}, nil
-	}
-	rest, _ := filepath.Rel(fixed, written)
-	root := os.DirFS(c.resolve(Path(fixed)))
-	matches, err := fs.Glob(root, filepath.ToSlash(rest))
-	for _, match := range matches {
-		err := fs.WalkDir(root, match, func(path string, entry fs.DirEntry, err error) error {
-			switch hidden := path != match && (entry.Name()[0] == '.' || entry.Name() == "__pycache__"); {
-			case err != nil:
-				return err
-			case hidden && entry.IsDir():
-				return fs.SkipDir
-			case len(paths) == most:
-				return fmt.Errorf("it has more than %d files", most)
-			case !hidden && !entry.IsDir():
-				paths = append(paths, filepath.Join(fixed, path))
-			}
-			return nil
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-	if paths == nil {
-		paths = []string{written}
-	}
-	return paths, err
+// writtenByPrograms passes over hidden files and Python's caches, which the program itself may write.
+func writtenByPrograms(name string) bool {
+	return strings.HasPrefix(name, ".") || name == "__pycache__"
 }

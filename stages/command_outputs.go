@@ -18,9 +18,9 @@ var tableFileName = regexp.MustCompile(`^(\w[\w-]{0,99})\.(parquet|csv|tsv)$`)
 
 // A product is a table that a program wrote.
 type product struct {
-	table, name string
-	file        *outside.File
-	data        *dataset.Dataset
+	table string
+	file  dataset.File
+	data  *dataset.Dataset
 }
 
 // collect rewrites the program's files as the stage's tables, which checks every value.
@@ -46,7 +46,7 @@ func (c *Command) collect(ctx context.Context, w *Work, folder, printed string) 
 		for part := range p.data.Parts() {
 			extent, err := p.data.Read(ctx, part, func(columns ...arrow.Array) error { return w.Write(p.table, columns...) })
 			if err != nil {
-				return blameDataset(err, "run", p.name)
+				return blameDataset(err, "run", p.file.Name)
 			}
 			extents[i] = extents[i].Then(extent)
 		}
@@ -69,12 +69,12 @@ func openProducts(ctx context.Context, folder string) (products []product, err e
 		case slices.ContainsFunc(products, func(p product) bool { return strings.EqualFold(p.table, match[1]) }):
 			return nil, Blame("run", "the program wrote the table %s twice", match[1]).Advise("give each file its own name")
 		}
-		p := product{table: match[1], name: entry.Name()}
-		if p.file, err = outside.OpenScratch(ctx, filepath.Join(folder, p.name)); err == nil {
-			p.data, err = dataset.Open(ctx, p.file, dataset.Options{AsWritten: true})
+		p := product{table: match[1], file: dataset.File{Name: entry.Name()}}
+		if p.file.File, err = outside.OpenScratch(ctx, filepath.Join(folder, p.file.Name)); err == nil {
+			p.data, err = dataset.Open(ctx, []dataset.File{p.file}, dataset.Options{AsWritten: true})
 		}
 		if err != nil {
-			return nil, blameDataset(err, "run", p.name)
+			return nil, blameDataset(err, "run", p.file.Name)
 		}
 		products = append(products, p)
 	}
@@ -95,9 +95,9 @@ func (c *Command) putMainFirst(ctx context.Context, products []product) (err err
 	}
 	p := products[main]
 	if c.InputColumns != nil {
-		p.data, err = dataset.Open(ctx, p.file, dataset.Options{AsWritten: true, Inputs: c.InputColumns})
+		p.data, err = dataset.Open(ctx, []dataset.File{p.file}, dataset.Options{AsWritten: true, Inputs: c.InputColumns})
 	}
 	copy(products[1:], products[:main])
 	products[0] = p
-	return blameDataset(err, "run", p.name)
+	return blameDataset(err, "run", p.file.Name)
 }

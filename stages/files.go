@@ -1,40 +1,44 @@
 package stages
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
+	"os"
+	"path"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/sieveline/sieveline/stages/outside"
 )
 
-// A Path is a setting that names a file outside the store, relative to the pipeline file.
-// The file's content is part of the key, and the setting is not.
+// A Path is a setting that names files outside the store, relative to the pipeline file.
+// Their content is part of the key, and the setting is not.
 type Path string
 
 // A File is a file outside the store that a stage reads.
 type File struct {
 	// Key names it in an [Identity], and Setting is where the pipeline file names it.
 	Key, Setting string
-	Path         Path
+	outside.Match
 	*outside.File
 }
 
-// Name is the file's path as the user wrote it, less the settings of an address.
-func (f File) Name() string {
-	if name, _, _ := strings.Cut(string(f.Path), "?"); outside.IsURL(name) {
+// name is the path as the user wrote it, less the settings of an address.
+func (p Path) name() string {
+	if name, _, _ := strings.Cut(string(p), "?"); outside.IsURL(name) {
 		return name
 	}
-	return string(f.Path)
+	return string(p)
 }
 
 // A fileReader is a stage that embeds a fileSet.
 type fileReader interface {
 	// wanted lists the files, unopened.
-	wanted() ([]File, error)
+	wanted(ctx context.Context) ([]File, error)
 	set() *fileSet
 }
 
@@ -45,11 +49,21 @@ type fileSet struct {
 
 func (s *fileSet) set() *fileSet { return s }
 
-func (s *fileSet) resolve(path Path) string {
-	if outside.IsURL(string(path)) || filepath.IsAbs(string(path)) {
-		return string(path)
+// list finds the files that a setting's path names, of which there must be some.
+func (s *fileSet) list(ctx context.Context, setting string, written Path, hidden func(string) bool) ([]outside.Match, error) {
+	name, location := written.name(), outside.Resolve(s.folder, string(written))
+	matches, err := outside.List(ctx, s.folder, string(written), hidden)
+	if err == nil && len(matches) == 0 || errors.Is(err, fs.ErrNotExist) {
+		mistake := Blame(setting, "there is no file %s", name)
+		if info, err := os.Stat(location); err == nil && info.IsDir() {
+			mistake = Blame(setting, "the folder %s has no files, or only hidden ones", name)
+		}
+		if location != string(written) {
+			return nil, mistake.Advise("a path starts at the pipeline file's folder, so this is %s", location)
+		}
+		return nil, mistake
 	}
-	return filepath.Join(s.folder, string(path))
+	return matches, blameFile(err, setting, name)
 }
 
 // SetFolder tells a stage where the pipeline file is.
@@ -66,15 +80,17 @@ func OpenFiles(ctx context.Context, stage Stage) error {
 	if !ok || reader.set().opened != nil {
 		return nil
 	}
-	files, err := reader.wanted()
+	files, err := reader.wanted(ctx)
 	if err != nil {
 		return err
 	}
-	for i, file := range files {
-		location := reader.set().resolve(file.Path)
-		if files[i].File, err = outside.Open(ctx, location); err != nil {
-			return file.blame(err, location)
-		}
+	const mostHeld = 64
+	err = eachFile(files, func(file *File) (err error) {
+		file.File, err = file.Open(ctx, len(files) <= mostHeld)
+		return err
+	})
+	if err != nil {
+		return err
 	}
 	reader.set().opened = append([]File{}, files...)
 	return nil
@@ -89,30 +105,43 @@ func FilesOf(stage Stage) []File {
 }
 
 // checkFiles keeps what was made from a file's new content from being stored under the old key.
-func checkFiles(ctx context.Context, stage Stage) error {
-	for _, file := range FilesOf(stage) {
-		if err := file.Unchanged(ctx); err != nil {
-			return file.blame(err, "")
-		}
-	}
-	return nil
+func checkFiles(ctx context.Context, files []File) error {
+	return eachFile(files, func(file *File) error { return file.Unchanged(ctx) })
 }
 
-func (f File) blame(err error, location string) error {
+// eachFile visits several files at a time, and blames the first in order that fails.
+func eachFile(files []File, visit func(*File) error) error {
+	var group errgroup.Group
+	group.SetLimit(16)
+	failures := make([]error, len(files))
+	for i := range files {
+		group.Go(func() error {
+			failures[i] = blameFile(visit(&files[i]), files[i].Setting, files[i].Name)
+			return nil
+		})
+	}
+	return cmp.Or(group.Wait(), cmp.Or(failures...))
+}
+
+func blameFile(err error, setting, name string) error {
 	cause, onDisk := errors.AsType[*fs.PathError](err)
 	switch {
-	case errors.Is(err, context.Canceled):
+	case err == nil || errors.Is(err, context.Canceled):
 		return err
 	case errors.Is(err, outside.ErrChanged):
-		return Blame(f.Setting, "%s changed while it was in use", f.Name()).Advise("run again once nothing is writing to it")
-	case errors.Is(err, fs.ErrNotExist) && onDisk && location != "":
-		return Blame(f.Setting, "there is no file %s", f.Name()).Advise("a path starts at the pipeline file's folder, so this is %s", location)
+		return Blame(setting, "%s changed while it was in use", name).Advise("run again once nothing is writing to it")
 	case errors.Is(err, fs.ErrNotExist):
-		return Blame(f.Setting, "there is no file %s", f.Name())
+		return Blame(setting, "there is no file %s", name)
+	case onDisk && !strings.HasSuffix(cause.Path, path.Clean(name)):
+		return Blame(setting, "cannot read %s: %.200s: %v", name, cause.Path, cause.Err)
 	case onDisk:
-		return Blame(f.Setting, "cannot read %s: %v", f.Name(), cause.Err)
+		return Blame(setting, "cannot read %s: %v", name, cause.Err)
 	case errors.Is(err, outside.ErrNoFile):
-		return Blame(f.Setting, "cannot read %s: %v", f.Name(), err).Advise("name one file, by its path or as s3://bucket/name")
+		return Blame(setting, "cannot read %s: %v", name, err).Advise("name a file, a folder or a pattern, by its path or as s3://bucket/name")
+	case errors.Is(err, outside.ErrTooMany):
+		return Blame(setting, "cannot read %s: %v", name, err).Advise("name fewer, or join them into larger ones")
+	case errors.Is(err, path.ErrBadPattern):
+		return Blame(setting, "%s is neither a file nor a valid pattern", name).Advise("close each [ with ], or write \\[ for the character itself")
 	}
-	return fmt.Errorf("reading %s: %w", f.Name(), err)
+	return fmt.Errorf("reading %s: %w", name, err)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -18,9 +19,9 @@ var importKind = Kind{
 	New: func() Stage { return &Import{N: "n"} },
 }
 
-// Import turns a file into a table of labels.
+// Import turns some files into a table of labels.
 type Import struct {
-	Path         Path              `json:"path" required:"true" doc:"The file, relative to the pipeline file, or s3://bucket/name."`
+	Path         Path              `json:"path" required:"true" doc:"A file, a folder or a pattern such as data/*.csv, relative to the pipeline file or as s3://bucket/name."`
 	N            string            `json:"n" doc:"The column with the integers. Without a header it is the first."`
 	InputColumns []string          `json:"input_columns,omitempty" doc:"Further columns that a model is shown: integers, or lists of them."`
 	Columns      []string          `json:"columns,omitempty" doc:"The labels to keep. Default: all."`
@@ -31,27 +32,30 @@ type Import struct {
 
 	fileSet
 	data *dataset.Dataset
-	// deferred says that the file is too large to read in full when planning.
+	// deferred says that the files are too large to read in full when planning.
 	deferred bool
 }
 
-func (im *Import) wanted() ([]File, error) {
-	return []File{{Key: "path", Setting: "path", Path: im.Path}}, nil
-}
-
-// Plan implements Stage. It checks the whole of a small file, and the columns of a large one.
+// Plan implements Stage. It checks the whole of small files, and the columns of large ones.
 func (im *Import) Plan(ctx context.Context) (plan Plan, err error) {
 	const smallBytes = 1 << 20
-	file := im.opened[0]
+	var files []dataset.File
+	for _, file := range im.opened {
+		files = append(files, dataset.File{File: file.File, Name: file.Name, Partition: partitionOf(file.Below)})
+	}
 	options := dataset.Options{Inputs: im.InputColumns, Columns: im.Columns, Names: im.Names, Types: im.Types, Lengths: im.Lengths, Base: im.Base}
 	if im.N != "n" {
 		options.N = im.N
 	}
-	if im.data, err = dataset.Open(ctx, file.File, options); err != nil {
+	if im.data, err = dataset.Open(ctx, files, options); err != nil {
 		return plan, im.blame(err)
 	}
-	plan = Plan{Parts: im.data.Parts(), Size: file.Size(), Unit: "bytes"}
-	if im.deferred = file.Size() > smallBytes || plan.Parts > 1; im.deferred {
+	plan = Plan{Parts: im.data.Parts(), Unit: "bytes"}
+	for part := range plan.Parts {
+		_, bytes := im.data.Files(part)
+		plan.Size += bytes
+	}
+	if im.deferred = plan.Size > smallBytes || plan.Parts > 1; im.deferred {
 		plan.Layout = datasetLayout("labels", im.data, dataset.Extent{Rows: UnknownRows})
 		plan.Deferred = true
 		return plan, nil
@@ -67,8 +71,9 @@ func (im *Import) Plan(ctx context.Context) (plan Plan, err error) {
 // Run implements Stage.
 func (im *Import) Run(ctx context.Context, part int, w *Work) error {
 	extent, err := im.data.Read(ctx, part, func(columns ...arrow.Array) error { return w.Write("labels", columns...) })
-	size, parts := im.opened[0].Size(), int64(im.data.Parts())
-	w.Advance((size + int64(part)) / parts)
+	read, bytes := im.data.Files(part)
+	w.files = slices.DeleteFunc(slices.Clone(w.files), func(file File) bool { return !slices.Contains(read, file.File) })
+	w.Advance(bytes)
 	w.Return(extent)
 	return im.blame(err)
 }
@@ -90,13 +95,13 @@ func (im *Import) Combine(_ context.Context, w *Work) error {
 
 func (im *Import) layout(extent dataset.Extent) (Layout, error) {
 	if extent.Rows == 0 {
-		return Layout{}, Blame("path", "%s has no rows", im.opened[0].Name())
+		return Layout{}, Blame("path", "%s has no rows", im.Path.name())
 	}
 	return datasetLayout("labels", im.data, extent), nil
 }
 
 func (im *Import) blame(err error) error {
-	return blameDataset(err, "path", im.opened[0].Name())
+	return blameDataset(err, "path", im.Path.name())
 }
 
 func datasetLayout(name string, data *dataset.Dataset, extent dataset.Extent) Layout {
@@ -112,7 +117,11 @@ func datasetLayout(name string, data *dataset.Dataset, extent dataset.Extent) La
 }
 
 // blameDataset puts a fault in a file down to the setting that it names, or else to the given one.
+// The name stands for all the files.
 func blameDataset(err error, setting, name string) error {
+	if inFile, ok := errors.AsType[*dataset.FileError](err); ok {
+		name, err = inFile.Name, inFile.Err
+	}
 	fault, ok := errors.AsType[*dataset.Error](err)
 	switch {
 	case err == nil:

@@ -151,11 +151,11 @@ func (j *Job) perform(ctx context.Context, name string, do func(*Work) error) (a
 	if receipt := j.receipt(name); receipt.Name != "" {
 		return receipt, nil
 	}
-	w := &Work{ctx: ctx, job: j, name: name, writers: map[string]*artifacts.FileWriter{}}
+	w := &Work{ctx: ctx, job: j, name: name, writers: map[string]*artifacts.FileWriter{}, files: FilesOf(j.stage)}
 	defer w.abort()
 	err := do(w)
 	// A file that changed under the work explains any error that the work met.
-	if err := cmp.Or(checkFiles(ctx, j.stage), err); err != nil {
+	if err := cmp.Or(checkFiles(ctx, w.files), err); err != nil {
 		return artifacts.Receipt{}, err
 	}
 	receipt, err := w.record()

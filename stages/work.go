@@ -24,6 +24,8 @@ type Work struct {
 	name    string
 	writers map[string]*artifacts.FileWriter
 	result  any
+	// files holds those of the stage's files that this work reads.
+	files []File
 }
 
 // Write appends rows to a table, given one array for each of its columns.

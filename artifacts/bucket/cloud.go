@@ -52,9 +52,10 @@ func (c *Cloud) Names(ctx context.Context, folder string) (names []string, err e
 
 // list follows the pages to the end: S3 sends at most 1,000 keys at a time, and may send fewer.
 func (c *Cloud) list(ctx context.Context, folder, delimiter string) (objects []*blob.ListObject, err error) {
+	prefix := strings.TrimPrefix(folder+"/", "/")
 	for token := blob.FirstPageToken; len(token) > 0; {
 		var page []*blob.ListObject
-		if page, token, err = c.blob.ListPage(ctx, token, 1000, &blob.ListOptions{Prefix: folder + "/", Delimiter: delimiter}); err != nil {
+		if page, token, err = c.blob.ListPage(ctx, token, 1000, &blob.ListOptions{Prefix: prefix, Delimiter: delimiter}); err != nil {
 			return nil, c.explain(err)
 		}
 		objects = append(objects, page...)

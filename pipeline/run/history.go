@@ -106,16 +106,31 @@ func settingChanges(before, now json.RawMessage, stage stages.Stage) []string {
 }
 
 // fileChanges names each file whose hash is not the one that the earlier artifact was made from.
+// Imported files are known by their place in the order, so one more or fewer shifts the others.
 func fileChanges(before map[string]string, stage stages.Stage) []string {
-	var changes []string
-	for _, file := range stages.FilesOf(stage) {
-		if hash, known := before[file.Key]; !known {
-			changes = append(changes, file.Name()+" is new")
-		} else if hash != file.Hash {
-			changes = append(changes, file.Name()+" changed")
+	var fresh, shifted []string
+	files, hashes := stages.FilesOf(stage), slices.Sorted(maps.Values(before))
+	for _, file := range files {
+		hash, known := before[file.Key]
+		switch _, seen := slices.BinarySearch(hashes, file.Hash); {
+		case hash == file.Hash:
+		case seen:
+			shifted = append(shifted, file.Name+" has moved")
+		case !known:
+			fresh = append(fresh, file.Name+" is new")
+		case len(before) < len(files):
+			fresh = append(fresh, file.Name+" is new or changed")
+		default:
+			fresh = append(fresh, file.Name+" changed")
 		}
 	}
-	return firstFew(changes, "files")
+	switch {
+	case fresh != nil:
+		return firstFew(fresh, "files")
+	case files != nil && len(before) > len(files)+len(stages.InputsOf(stage)):
+		return []string{"it has fewer files"}
+	}
+	return firstFew(shifted, "files")
 }
 
 func firstFew(changes []string, noun string) []string {

@@ -19,12 +19,22 @@ func plainName(name string) string {
 	return strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return unicode.IsSpace(r) || r == '-' || r == '#' }), "_")
 }
 
-// nameFields names the columns, and leaves without a name those to drop: the index that pandas
-// and R write first, and a spreadsheet's empty margin.
-func nameFields(fields []field, o Options) error {
-	headed := slices.ContainsFunc(fields, func(f field) bool { return f.name != "" })
-	if len(o.Names) > len(fields) {
-		return &Error{Setting: "names", Cause: fmt.Sprintf("it has %d columns, not %d", len(fields), len(o.Names)), Hint: "give one name for each column"}
+func hasNames(fields []field) bool {
+	return slices.ContainsFunc(fields, func(f field) bool { return f.name != "" })
+}
+
+// isFiller reports whether the column at a position is the index that pandas and R write first,
+// or a spreadsheet's empty margin.
+func (f *field) isFiller(position int) bool {
+	name := plainName(f.name)
+	return name == "" && (position == 0 || f.seen() == 0) || name == "unnamed:_0" || strings.HasPrefix(name, "__index_level_")
+}
+
+// nameFields names the columns, of which the first file has so many, and leaves without a name those to drop.
+func nameFields(fields []field, width int, o Options) error {
+	headed := hasNames(fields[:width])
+	if len(o.Names) > width {
+		return &Error{Setting: "names", Cause: fmt.Sprintf("it has %d columns, not %d", width, len(o.Names)), Hint: "give one name for each column"}
 	}
 	for i := range fields {
 		f := &fields[i]
@@ -37,7 +47,7 @@ func nameFields(fields []field, o Options) error {
 		switch name := plainName(f.name); {
 		case !headed && i == 0 && name == "":
 			f.name = cmp.Or(o.N, "n")
-		case name == "" && (i == 0 || f.seen() == 0), name == "unnamed:_0", strings.HasPrefix(name, "__index_level_"):
+		case f.isFiller(i):
 			f.name = ""
 		case name == "":
 			f.name = fmt.Sprintf("column_%d", i+1)
@@ -97,9 +107,6 @@ func inputPositions(fields []field, o Options) ([]int, error) {
 
 // arrange decides what becomes of each of the file's columns.
 func (d *Dataset) arrange(fields []field, o Options) error {
-	if err := nameFields(fields, o); err != nil {
-		return err
-	}
 	inputs, errInputs := inputPositions(fields, o)
 	kept, errKept := findFields(fields, "columns", o.Columns)
 	types, errTypes := byPosition(fields, "types", o.Types)
@@ -113,9 +120,9 @@ func (d *Dataset) arrange(fields []field, o Options) error {
 			continue
 		}
 		if f.stored != nil && f.stored.unsupported {
-			return &Error{Cause: fmt.Sprintf("column %s holds neither booleans, numbers, text nor lists of those", f.name), Hint: "convert it, or leave it out"}
+			return f.origin.blame(&Error{Cause: fmt.Sprintf("column %s holds neither booleans, numbers, text nor lists of those", f.name), Hint: "convert it, or leave it out"})
 		}
-		d.columns[i] = &column{name: f.name, kind: f.labelKind(o.AsWritten), notation: d.source.notation()}
+		d.columns[i] = &column{name: f.name, kind: f.labelKind(o.AsWritten)}
 		if name, chosen := types[i]; chosen {
 			k := kind{scalar: scalar(slices.Index(scalarNames, name))}
 			k.list = f.holdsLists() && (k.scalar <= scalarUnsigned || f.stored != nil)

@@ -3,11 +3,9 @@
 package dataset
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
@@ -53,8 +51,8 @@ func (b *badRow) at(place string) *Error {
 type source interface {
 	notation() notation
 	parts() int
-	// sample shows some cells as text: all of them, if the file is small.
-	sample(ctx context.Context, see func(column int, cell []byte)) error
+	// sample shows some cells as text: all of them, if the file is small and the sample thorough.
+	sample(ctx context.Context, thorough bool, see func(column int, cell []byte)) error
 	read(ctx context.Context, part int, b *batch) error
 }
 
@@ -67,14 +65,14 @@ type batch struct {
 	flush    func(rows int) error
 }
 
-// A Dataset is a file whose columns have been named and typed. It is safe for concurrent use.
+// A Dataset is some files whose columns have been named and typed. It is safe for concurrent use.
 type Dataset struct {
 	// Schema has the inputs first, then the file's other columns.
 	Schema *arrow.Schema
 	// Inputs names the uint64 columns that a model is shown, n first.
 	Inputs []string
 
-	source source
+	parts [][]piece
 	// columns holds an empty model of each column that is read.
 	columns []*column
 	inputs  []input
@@ -82,73 +80,69 @@ type Dataset struct {
 	labels []int
 }
 
-// Open reads enough of a file to tell its format, its columns and their types.
-func Open(ctx context.Context, file *outside.File, o Options) (*Dataset, error) {
-	magic, err := io.ReadAll(file.Section(ctx, 0, min(4, file.Size())))
+// Open reads enough of some files to tell their formats, their columns and the columns' types.
+// The rows of one follow those of another.
+func Open(ctx context.Context, files []File, o Options) (*Dataset, error) {
+	members, err := openMembers(ctx, files, o)
 	if err != nil {
 		return nil, err
 	}
-	d := &Dataset{}
-	var fields []field
-	switch {
-	case file.Size() == 0:
-		err = &Error{Cause: "it is empty"}
-	case bytes.Equal(magic, []byte("PAR1")):
-		d.source, fields, err = openParquet(ctx, file)
-	default:
-		d.source, fields, err = openText(ctx, file, magic, o)
-	}
-	if err != nil {
-		return nil, err
-	}
-	if len(fields) > mostColumns {
-		return nil, &Error{Cause: fmt.Sprintf("it has %d columns, and the most is %d", len(fields), mostColumns), Hint: "write one example a row"}
-	}
-	text, isText := d.source.(*textFile)
-	if isText && text.tokens != nil {
+	if members[0].holdsTokens() {
 		o.N = cmp.Or(o.N, append(o.Names, "input")[0])
-	} else if o.Base != 0 {
-		return nil, &Error{Setting: "base", Cause: "it is not in Int2Int's format", Hint: "remove base"}
 	}
-	notation := d.source.notation()
-	err = d.source.sample(ctx, func(i int, cell []byte) {
-		if i < len(fields) {
-			fields[i].see(notation, cell)
-		}
-	})
+	fields, err := unite(members, o)
 	if err != nil {
 		return nil, err
 	}
-	return d, d.arrange(fields, o)
+	d := &Dataset{parts: pack(members)}
+	if err := d.arrange(fields, o); err != nil {
+		return nil, err
+	}
+	return d, d.checkColumns(members, fields)
 }
 
-// Parts returns how many parts the file is read in. It follows from the file alone.
-func (d *Dataset) Parts() int { return d.source.parts() }
+// Parts returns how many parts the files are read in. It follows from the files alone.
+func (d *Dataset) Parts() int { return len(d.parts) }
+
+// Files returns the files that a part reads, and about how many of their bytes.
+func (d *Dataset) Files(part int) (files []*outside.File, bytes int64) {
+	for _, p := range d.parts[part] {
+		files, bytes = append(files, p.File.File), bytes+p.bytes()
+	}
+	return files, bytes
+}
 
 // Read gives the rows of one part to write, as arrays that are valid until it returns.
-func (d *Dataset) Read(ctx context.Context, part int, write func(columns ...arrow.Array) error) (Extent, error) {
-	var extent Extent
-	b := &batch{columns: make([]*column, len(d.columns)), capacity: max(64, (1<<16)/d.Schema.NumFields())}
+func (d *Dataset) Read(ctx context.Context, part int, write func(columns ...arrow.Array) error) (extent Extent, err error) {
+	columns := make([]*column, len(d.columns))
 	for i, model := range d.columns {
 		if model != nil {
-			b.columns[i] = new(*model)
+			columns[i] = new(*model)
 		}
 	}
-	b.flush = func(rows int) error {
-		if rows == 0 {
-			return nil
-		}
-		arrays, err := d.arrays(b.columns, &extent)
-		if err == nil {
-			err = cmp.Or(ctx.Err(), write(arrays...))
-		}
-		for _, c := range b.columns {
-			if c != nil {
-				c.reset()
+	for _, p := range d.parts[part] {
+		b := &batch{columns: p.own(columns), capacity: max(64, (1<<16)/d.Schema.NumFields())}
+		b.flush = func(rows int) error {
+			if rows == 0 {
+				return nil
 			}
+			if err := p.addConstants(columns, rows); err != nil {
+				return err
+			}
+			arrays, err := d.arrays(columns, &extent)
+			if err == nil {
+				err = cmp.Or(ctx.Err(), write(arrays...))
+			}
+			for _, c := range columns {
+				if c != nil {
+					c.reset()
+				}
+			}
+			return err
 		}
-		return err
+		if err := p.source.read(ctx, p.part, b); err != nil {
+			return extent, p.blame(err)
+		}
 	}
-	err := d.source.read(ctx, part, b)
-	return extent, err
+	return extent, nil
 }

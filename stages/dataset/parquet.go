@@ -70,14 +70,16 @@ func (p *parquetFile) notation() notation { return notation{commas: true} }
 
 func (p *parquetFile) parts() int { return len(p.groups) - 1 }
 
-func (p *parquetFile) sample(ctx context.Context, see func(column int, cell []byte)) (err error) {
+func (p *parquetFile) sample(ctx context.Context, thorough bool, see func(column int, cell []byte)) (err error) {
 	defer survive(&err)
 	f, err := p.open(ctx)
 	if err != nil {
 		return err
 	}
 	groups, most := f.RowGroups(), int64(partRows)
-	if p.file.Size() > headBytes {
+	if !thorough {
+		groups, most = groups[:min(1, len(groups))], sniffRecords
+	} else if p.file.Size() > headBytes {
 		if most = sampleRows; len(groups) > 2 {
 			groups = []parquet.RowGroup{groups[0], groups[len(groups)-1]}
 		}

@@ -5,7 +5,9 @@ import "math"
 // A field is one of the file's columns, with what a sample of its cells has shown.
 type field struct {
 	name string
-	// stored is set if the file declares a type.
+	// origin is a file that has the column.
+	origin *member
+	// stored is set if the files declare a type, and agree on it.
 	stored *leaf
 	// The counts leave out missing values. Booleans are the words, and not 0 and 1.
 	booleans, integers, floats, lists, texts int
@@ -35,6 +37,28 @@ func (f *field) see(n notation, cell []byte) {
 	} else {
 		f.texts++
 	}
+}
+
+// merge takes in what another file has shown of the column. A type that is declared for no value, as
+// for a part that is all null, gives way to any other.
+func (f *field) merge(other field, m *member) {
+	switch {
+	case f.stored != nil && f.stored.unsupported:
+	case other.stored != nil && other.stored.unsupported:
+		f.stored, f.origin = other.stored, m
+	case f.seen() == 0 && (other.seen() > 0 || f.stored == nil):
+		f.stored = other.stored
+	case other.seen() > 0 && (f.stored == nil || other.stored == nil || f.stored.kind != other.stored.kind):
+		f.stored = nil
+	}
+	if f.lists == 0 {
+		f.shortest = other.shortest
+	} else if other.lists > 0 {
+		f.shortest = min(f.shortest, other.shortest)
+	}
+	f.booleans, f.integers, f.floats = f.booleans+other.booleans, f.integers+other.integers, f.floats+other.floats
+	f.lists, f.texts, f.longest = f.lists+other.lists, f.texts+other.texts, max(f.longest, other.longest)
+	f.gaps, f.negative, f.large = f.gaps || other.gaps, f.negative || other.negative, f.large || other.large
 }
 
 func (f *field) seeInteger(value integer) {

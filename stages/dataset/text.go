@@ -33,7 +33,8 @@ type textFile struct {
 	// decode is set for a file that can only be read from its start.
 	decode func(io.Reader) (io.Reader, error)
 	// tokens is set for Int2Int's format.
-	tokens       *tokens
+	tokens *tokens
+	// head is kept only until it has been sampled.
 	head         []byte
 	start, width int
 	partBytes    int64
@@ -114,13 +115,16 @@ func (t *textFile) window(ctx context.Context, at, size int64) ([]byte, error) {
 	return buffer.Bytes(), err
 }
 
-func (t *textFile) sample(ctx context.Context, see func(column int, cell []byte)) error {
+func (t *textFile) sample(ctx context.Context, thorough bool, see func(column int, cell []byte)) error {
 	body, most := t.head[min(t.start, len(t.head)):], headRecords
-	if t.file.Size() <= headBytes {
+	t.head = nil
+	if !thorough {
+		most = sniffRecords
+	} else if t.file.Size() <= headBytes {
 		most = math.MaxInt
 	}
 	records := t.records(body, most)
-	for i := int64(1); i <= windows && t.decode == nil && t.file.Size() > headBytes; i++ {
+	for i := int64(1); i <= windows && thorough && t.decode == nil && t.file.Size() > headBytes; i++ {
 		window, err := t.window(ctx, t.file.Size()*i/windows-windowBytes, windowBytes)
 		if err != nil {
 			return err

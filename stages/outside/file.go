@@ -20,7 +20,7 @@ const smallBytes = 1 << 20
 var (
 	// ErrChanged reports a file that no longer has the content that was hashed.
 	ErrChanged = errors.New("it changed while it was in use")
-	// ErrNoFile reports a folder, a device or an address that cannot name a file.
+	// ErrNoFile reports a device or an address that cannot name a file.
 	ErrNoFile = errors.New("it is not a file")
 )
 
@@ -52,38 +52,43 @@ type stamp struct {
 	version string
 }
 
-// Open hashes the file at a path or an s3:// URL, unless it is large and has not been touched
-// since it was last hashed.
-func Open(ctx context.Context, location string) (*File, error) {
-	f, err := OpenScratch(ctx, location)
+// Open hashes the file, unless it is large and has not been touched since it was last hashed.
+// With hold, a small file is kept in memory.
+func (m Match) Open(ctx context.Context, hold bool) (*File, error) {
+	f, err := open(ctx, m.place)
 	if err != nil {
 		return nil, err
 	}
 	if f.Size() <= smallBytes {
-		f.small = make([]byte, f.Size())
-		err := f.place.readAt(ctx, f.small, 0)
-		sum := sha256.Sum256(f.small)
-		f.Hash = hex.EncodeToString(sum[:])
+		var content []byte
+		if content, f.Hash, err = f.hashSmall(ctx); hold {
+			f.small = content
+		}
 		return f, err
 	}
-	if f.Hash = recall(location, f.stamp); f.Hash != "" {
+	if f.Hash = recall(m.location, f.stamp); f.Hash != "" {
 		return f, nil
 	}
 	if err := f.hashLarge(ctx); err != nil {
 		return nil, err
 	}
-	remember(location, f.stamp, f.Hash)
+	remember(m.location, f.stamp, f.Hash)
 	return f, nil
 }
 
-// OpenScratch opens a file that is in no key, and so needs no hash.
-func OpenScratch(ctx context.Context, location string) (*File, error) {
-	place, err := locate(ctx, location)
-	if err != nil {
-		return nil, err
-	}
+// OpenScratch opens a file on disk that is in no key, and so needs no hash.
+func OpenScratch(ctx context.Context, path string) (*File, error) { return open(ctx, diskFile(path)) }
+
+func open(ctx context.Context, place place) (*File, error) {
 	stamp, err := place.stamp(ctx)
 	return &File{place: place, stamp: stamp}, err
+}
+
+func (f *File) hashSmall(ctx context.Context) (content []byte, hash string, err error) {
+	content = make([]byte, f.Size())
+	err = f.place.readAt(ctx, content, 0)
+	sum := sha256.Sum256(content)
+	return content, hex.EncodeToString(sum[:]), err
 }
 
 func (f *File) hashLarge(ctx context.Context) error {
@@ -130,12 +135,12 @@ func (f *File) Unchanged(ctx context.Context) error {
 		return err
 	}
 	same := now.size == f.stamp.size
-	if same && f.small != nil {
-		content := make([]byte, now.size)
-		if err := f.place.readAt(ctx, content, 0); err != nil {
+	if same && now.size <= smallBytes {
+		_, hash, err := f.hashSmall(ctx)
+		if err != nil {
 			return err
 		}
-		same = bytes.Equal(content, f.small)
+		same = hash == f.Hash
 	} else if same {
 		same = now.version == f.stamp.version && now.changed.Equal(f.stamp.changed)
 	}

@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
-	"net/url"
 	"os"
-	"path"
 	"strings"
 	"time"
 
@@ -16,20 +14,6 @@ import (
 // IsURL reports whether a location is an address and not a path.
 func IsURL(location string) bool {
 	return strings.Contains(location, "://")
-}
-
-func locate(ctx context.Context, location string) (place, error) {
-	if !IsURL(location) {
-		return diskFile(location), nil
-	}
-	address, err := url.Parse(location)
-	if err != nil || address.Scheme != "s3" || path.Base(address.Path) == "." || strings.HasSuffix(address.Path, "/") {
-		return nil, ErrNoFile
-	}
-	var key string
-	address.Path, key = path.Split(address.Path)
-	b, err := bucket.Open(ctx, address.String())
-	return object{b, key}, err
 }
 
 type diskFile string
