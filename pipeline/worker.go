@@ -1,9 +1,11 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
+	"os"
 	"runtime"
 	"time"
 
@@ -31,12 +33,17 @@ func newWorkerCommand() *cobra.Command {
 			if options.Cards, err = chooseCards(device); err != nil {
 				return err
 			}
-			options.Build, options.Log = build(), timestamped(stderr)
+			host, _ := os.Hostname()
+			options.Name, options.Build, options.Log = fmt.Sprintf("%d@%s", os.Getpid(), host), build(), timestamped(stderr)
 			cluster, err := workers.Dial(ctx, pool.address, pool.queue, slog.NewTextHandler(stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
 			if err != nil {
 				return err
 			}
 			defer cluster.Close()
+			// Programs inherit the environment, and what a failed one printed goes into the run's record.
+			if err := errors.Join(os.Unsetenv("TEMPORAL_API_KEY"), os.Unsetenv("TEMPORAL_TLS_CLIENT_KEY_DATA")); err != nil {
+				return err
+			}
 			return cluster.Serve(ctx, options)
 		},
 	}

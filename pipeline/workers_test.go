@@ -150,7 +150,7 @@ func TestWorkers(t *testing.T) {
 		p.worker("AWS_SECRET_ACCESS_KEY=another-dummy")
 		client := p.submit()
 		client.exits(1)
-		client.logs(`(?s)being retried: .*error: the run failed: worker \S+ refused: it cannot reach the store`)
+		client.logs(`(?s)offered to other workers: .*error: the run failed: worker \S+ refused: it cannot reach the store`)
 	})
 
 	t.Run("nobody", func(t *testing.T) {

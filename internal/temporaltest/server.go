@@ -20,6 +20,9 @@ import (
 	"github.com/sieveline/sieveline/internal/testenv"
 )
 
+// SecondNamespace is there beside the default one.
+const SecondNamespace = "second"
+
 // A Server keeps its state in a file, so it can be stopped and started again.
 type Server struct {
 	Address string
@@ -83,7 +86,7 @@ func (s *Server) Start() {
 	s.t.Helper()
 	host, port, _ := net.SplitHostPort(s.Address)
 	s.process = exec.Command(s.program, "server", "start-dev", "--headless", "--ip", host, "--port", port,
-		"--db-filename", filepath.Join(s.folder, "temporal.db"), "--disable-config-file",
+		"--db-filename", s.database(), "--namespace", SecondNamespace, "--disable-config-file",
 		// The server would otherwise ask its makers for news of releases.
 		"--dynamic-config-value", "frontend.enableServerVersionCheck=false")
 	if err := s.process.Start(); err != nil {
@@ -96,6 +99,18 @@ func (s *Server) Start() {
 			s.t.Fatalf("Temporal did not start: %v", err)
 		}
 	}
+}
+
+func (s *Server) database() string {
+	return filepath.Join(s.folder, "temporal.db")
+}
+
+// Database returns the bytes of all that the server has stored.
+func (s *Server) Database() string {
+	s.t.Helper()
+	data, err := os.ReadFile(s.database())
+	must(s.t, err)
+	return string(data)
 }
 
 func ping(ctx context.Context, c client.Client) error {

@@ -9,17 +9,14 @@ package workers
 import (
 	"context"
 	"errors"
-	"fmt"
-	"log/slog"
 	"time"
 
 	"go.temporal.io/api/serviceerror"
 	workflowpb "go.temporal.io/api/workflow/v1"
 	"go.temporal.io/sdk/client"
-	"go.temporal.io/sdk/contrib/envconfig"
 	"go.temporal.io/sdk/converter"
-	"go.temporal.io/sdk/log"
 	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 )
 
 // DefaultQueue is the task queue of workflows and conductors. Parts have queues named after it.
@@ -34,23 +31,10 @@ func partsQueue(queue string, gpu bool) string {
 
 // A Cluster is a connection to a Temporal namespace, and a pool of workers in it.
 type Cluster struct {
-	client         client.Client
-	address, queue string
-}
-
-// Dial connects to a server. The namespace, TLS and API key come from Temporal's standard
-// environment variables and configuration file.
-func Dial(ctx context.Context, address, queue string, warnings slog.Handler) (*Cluster, error) {
-	options, err := envconfig.LoadDefaultClientOptions()
-	if err != nil {
-		return nil, fmt.Errorf("reading Temporal's settings: %w", err)
-	}
-	options.HostPort, options.Logger = address, log.NewStructuredLogger(slog.New(warnings))
-	connection, err := client.DialContext(ctx, options)
-	if err != nil {
-		return nil, fmt.Errorf("cannot connect to Temporal at %s: %w", address, err)
-	}
-	return &Cluster{client: connection, address: address, queue: queue}, nil
+	client                    client.Client
+	address, namespace, queue string
+	// limit bounds the wait for an answer, where the SDK's own bound does not suit.
+	limit time.Duration
 }
 
 // Close ends the connection.
@@ -103,9 +87,17 @@ func outlast(ctx context.Context, call func() error) error {
 }
 
 func isOutage(err error) bool {
-	code := serviceerror.ToStatus(err).Code()
+	code := codeOf(err)
 	return errors.Is(err, context.DeadlineExceeded) ||
 		code == codes.Unavailable || code == codes.DeadlineExceeded || code == codes.ResourceExhausted || code == codes.Canceled
+}
+
+// codeOf finds the gRPC code of an error that the SDK may have wrapped.
+func codeOf(err error) codes.Code {
+	if inner, ok := errors.AsType[serviceerror.ServiceError](err); ok {
+		return inner.Status().Code()
+	}
+	return status.Code(err)
 }
 
 func isNotFound(err error) bool {

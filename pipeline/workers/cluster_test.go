@@ -2,16 +2,22 @@ package workers
 
 import (
 	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
 	"log/slog"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
 	"go.temporal.io/api/workflowservice/v1"
+	"google.golang.org/grpc/codes"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/sieveline/sieveline/artifacts"
@@ -39,8 +45,8 @@ type fixture struct {
 	shown   board
 }
 
-func newFixture(t *testing.T, server *temporaltest.Server) *fixture {
-	cluster, err := Dial(t.Context(), server.Address, filepath.Base(t.Name()), slog.DiscardHandler)
+func newFixture(t *testing.T, address string) *fixture {
+	cluster, err := Dial(t.Context(), address, filepath.Base(t.Name()), slog.DiscardHandler)
 	must(t, err)
 	t.Cleanup(cluster.Close)
 	store, err := artifacts.Open(t.Context(), t.TempDir())
@@ -56,7 +62,7 @@ func (f *fixture) background(do func(context.Context)) {
 }
 
 func (f *fixture) worker(options Options) {
-	options.Threads, options.Log = 1, func(string) {}
+	options.Name, options.Threads, options.Log = rand.Text(), 1, func(string) {}
 	f.background(func(ctx context.Context) {
 		if err := f.Serve(ctx, options); err != nil {
 			f.t.Error(err)
@@ -93,12 +99,32 @@ func (f *fixture) awaitNote(text string) {
 	})
 }
 
+// stages lists the workflows of the pool's stages that have a status.
+func (f *fixture) stages(status string) (found []execution) {
+	list, err := f.client.ListWorkflow(f.t.Context(), &workflowservice.ListWorkflowExecutionsRequest{
+		Query: fmt.Sprintf("TaskQueue = %q AND WorkflowType = %q AND ExecutionStatus = %q", f.queue, stageWorkflowName, status),
+	})
+	must(f.t, err)
+	for _, info := range list.GetExecutions() {
+		found = append(found, execution{ID: info.GetExecution().GetWorkflowId()})
+	}
+	return found
+}
+
+func numbers(count int) string {
+	words := make([]string, count)
+	for i := range words {
+		words[i] = strconv.Itoa(i)
+	}
+	return strings.Join(words, ", ")
+}
+
 func TestCluster(t *testing.T) {
 	server := temporaltest.New(t)
 	parallel := func(name string, test func(*testing.T, *fixture)) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			test(t, newFixture(t, server))
+			test(t, newFixture(t, server.Address))
 		})
 	}
 
@@ -126,6 +152,74 @@ func TestCluster(t *testing.T) {
 		}
 	})
 
+	// The only worker that may run the programs is busy with one of them, while the other waits.
+	parallel("mixed", func(t *testing.T, f *fixture) {
+		gate := filepath.Join(t.TempDir(), "open")
+		f.request.Source = `
+matrix: {k: [1, 2]}
+stages: {own: {kind: command, run: [sh, -c, 'until [ -e ` + gate + ` ]; do sleep 0.1; done; echo done waiting >&2; exit 1', $k]}}`
+		f.request.Options.KeepGoing = true
+		f.worker(Options{AllowCommands: true})
+		wait := f.submit()
+		f.eventually("a program starts", func() bool { return len(f.shown.snapshot().Running) > 0 })
+		f.worker(Options{})
+		f.awaitNote("is offered to other workers: worker")
+		f.eventually("the refusals outnumber the attempts", func() bool {
+			return slices.ContainsFunc(f.stages("Running"), func(e execution) bool {
+				now, err := f.describe(t.Context(), e)
+				return err == nil && len(now.pending) > 0 && now.pending[0].GetAttempt() > mostAttempts+1
+			})
+		})
+		must(t, os.WriteFile(gate, nil, 0o600))
+		if _, err := wait(); strings.Count(fmt.Sprint(err), "done waiting") != 2 {
+			t.Errorf("the programs did not both run: %v", err)
+		}
+	})
+
+	parallel("bundles", func(t *testing.T, f *fixture) {
+		const cases = 100
+		f.request.Source = fmt.Sprintf("matrix: {k: [%s]}\nstages: {labels: {kind: sieve, range: $k*100..($k+1)*100}}", numbers(cases))
+		f.worker(Options{})
+		result, err := f.submit()()
+		must(t, err)
+		for _, stage := range result.Record.Stages {
+			if stage.Status != artifacts.Ran {
+				t.Fatalf("case %d is %s", stage.Case, stage.Status)
+			}
+		}
+		f.eventually("the workflows are listed", func() bool { return len(f.stages("Completed")) >= cases/bundleStages })
+		if count := len(f.stages("Completed")); count > cases/2 {
+			t.Errorf("%d small stages took %d workflows", cases, count)
+		}
+	})
+
+	// Whichever of them leads the bundle, each stage that reads the damaged table is made in the end.
+	parallel("riders", func(t *testing.T, f *fixture) {
+		f.request.Source = "matrix: {k: [" + numbers(6) + "]}" + `
+stages:
+  labels: {kind: sieve, range: $k*100..($k+1)*100}
+  encoded: {kind: encode, input: labels, encoding: residues, moduli: [2, 3]}`
+		f.request.Options.Until = []string{"labels"}
+		f.worker(Options{})
+		first, err := f.submit()()
+		must(t, err)
+		for _, stage := range first.Record.Stages {
+			if stage.Artifact != nil && stage.Case%2 == 1 {
+				file := f.store.Path(stage.Artifact.Files()[0].Path)
+				data, err := os.ReadFile(file)
+				must(t, errors.Join(err, os.Remove(file), os.WriteFile(file, make([]byte, len(data)), 0o600)))
+			}
+		}
+		f.request.Options.Until = nil
+		second, err := f.submit()()
+		must(t, err)
+		for _, stage := range second.Record.Stages {
+			if (stage.Status == artifacts.Cached) != (stage.Name == "labels" && stage.Case%2 == 0) {
+				t.Errorf("%s is %s in case %d", stage.Name, stage.Status, stage.Case)
+			}
+		}
+	})
+
 	parallel("terminated", func(t *testing.T, f *fixture) {
 		f.request.Source = "stages: {own: {kind: command, run: [sleep, 600]}}"
 		f.worker(Options{AllowCommands: true})
@@ -135,12 +229,7 @@ func TestCluster(t *testing.T) {
 		if _, err := wait(); err == nil || !strings.Contains(err.Error(), "stopped in Temporal") {
 			t.Errorf("got %v", err)
 		}
-		f.eventually("the stage stops", func() bool {
-			open, err := f.client.CountWorkflow(t.Context(), &workflowservice.CountWorkflowExecutionsRequest{
-				Query: "TaskQueue = 'terminated' AND ExecutionStatus = 'Running'",
-			})
-			return err == nil && open.GetCount() == 0
-		})
+		f.eventually("the stage stops", func() bool { return len(f.stages("Running")) == 0 })
 	})
 
 	// The portable back end stands in for a card.
@@ -159,6 +248,20 @@ func TestCluster(t *testing.T) {
 		}
 	})
 
+	parallel("auto", func(t *testing.T, f *fixture) {
+		f.worker(Options{})
+		f.worker(Options{Cards: []string{train.Portable}})
+		f.eventually("both workers poll", func() bool {
+			names, _ := (&Worker{Cluster: f.Cluster}).members(t.Context(), false)
+			return len(names) == 2
+		})
+		result, err := f.submit()()
+		must(t, err)
+		if model := result.Record.Stages[2].Artifact; model.Device != train.Portable {
+			t.Errorf("the model was trained on %q", model.Device)
+		}
+	})
+
 	// Each of these times is skipped or repeated once a year.
 	parallel("clocks", func(t *testing.T, f *fixture) {
 		for _, settings := range []schedule.Settings{
@@ -174,6 +277,32 @@ func TestCluster(t *testing.T) {
 			f.expectFirings(table)
 		}
 	})
+}
+
+func TestSchedulesThatDoNotAnswer(t *testing.T) {
+	server, credential := temporaltest.New(t), temporaltest.NewCredential(t)
+	t.Setenv("TEMPORAL_TLS_SERVER_CA_CERT_PATH", credential.Certificate)
+	f := newFixture(t, server.Gateway(t, credential, func(r *http.Request) codes.Code {
+		if strings.HasSuffix(r.URL.Path, "/DescribeSchedule") {
+			<-r.Context().Done()
+		}
+		return codes.OK
+	}))
+	f.limit = 200 * time.Millisecond
+	table, err := schedule.New(schedule.Settings{Cron: "@daily", Start: "2090-01-01"})
+	must(t, err)
+	_, created := f.Schedule(t.Context(), f.store, f.request, table, time.Minute)
+	_, updated := f.Schedule(t.Context(), f.store, f.request, table, time.Minute)
+	var listed error
+	f.eventually("the schedule is listed", func() bool {
+		_, listed = f.Schedules(t.Context())
+		return listed != nil
+	})
+	for _, err := range []error{created, updated, listed} {
+		if !strings.Contains(fmt.Sprint(err), "about the schedule "+f.idOf("two")+", which may not be firing") {
+			t.Errorf("got %v", err)
+		}
+	}
 }
 
 // expectFirings asks the server when it would fire in the timetable's first year.

@@ -2,9 +2,8 @@ package workers
 
 import (
 	"context"
+	"fmt"
 	"time"
-
-	enumspb "go.temporal.io/api/enums/v1"
 
 	"github.com/sieveline/sieveline/artifacts"
 	"github.com/sieveline/sieveline/pipeline/run"
@@ -63,7 +62,10 @@ func (w *Worker) walk(ctx context.Context, s *site, a assignment, progress *boar
 	options.Build, options.ID, options.Started = w.Build, a.RunID, a.Started
 	options.Warn = func(text string) { progress.Note("warning: " + text) }
 	if options.Device == "" {
-		options.Device = w.bestDevice(ctx)
+		var err error
+		if options.Device, err = w.bestDevice(ctx); err != nil {
+			return err
+		}
 	}
 	runner, err := run.New(s.plan, s.store, options)
 	if err != nil {
@@ -83,11 +85,13 @@ func (w *Worker) walk(ctx context.Context, s *site, a assignment, progress *boar
 	return nil
 }
 
-// bestDevice chooses GPUs if a worker has offered one in the last few minutes.
-func (w *Worker) bestDevice(ctx context.Context) string {
-	queue, err := w.client.DescribeTaskQueue(ctx, partsQueue(w.queue, true), enumspb.TASK_QUEUE_TYPE_ACTIVITY)
-	if err == nil && len(queue.GetPollers()) > 0 {
-		return "cuda"
+// bestDevice chooses GPUs if a worker has one, however busy.
+func (w *Worker) bestDevice(ctx context.Context) (string, error) {
+	switch members, err := w.members(ctx, true); {
+	case err != nil:
+		return "", fmt.Errorf("asking Temporal whether a worker has a GPU, which --device would settle: %w", err)
+	case len(members) > 0:
+		return "cuda", nil
 	}
-	return "cpu"
+	return "cpu", nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -23,6 +24,8 @@ const (
 	mostOpen = 256
 	// mostWatched bounds those whose progress is asked for. The oldest come first, much as in the queue.
 	mostWatched = 64
+	// mostPlanning bounds the stages whose parts and receipts are being read.
+	mostPlanning = 64
 	// patience is how long work goes unclaimed before the submitter is told.
 	patience = 3 * time.Second
 )
@@ -34,7 +37,11 @@ type dispatcher struct {
 	assignment assignment
 	board      *board
 	// lanes has one entry for CPUs (false) and one for GPUs.
-	lanes map[bool]*lane
+	lanes    map[bool]*lane
+	planning *semaphore.Weighted
+	bundler  bundler
+	// refused holds the refusals that the submitter has been told of.
+	refused sync.Map
 }
 
 // A lane is a run's use of one queue.
@@ -55,7 +62,7 @@ func (l *lane) noteService() {
 }
 
 func (c *Cluster) newDispatcher(s *site, a assignment, b *board) *dispatcher {
-	d := &dispatcher{Cluster: c, site: s, assignment: a, board: b, lanes: map[bool]*lane{}}
+	d := &dispatcher{Cluster: c, site: s, assignment: a, board: b, lanes: map[bool]*lane{}, planning: semaphore.NewWeighted(mostPlanning)}
 	for _, gpu := range []bool{false, true} {
 		d.lanes[gpu] = &lane{
 			queue: partsQueue(c.queue, gpu), open: semaphore.NewWeighted(mostOpen),
@@ -67,29 +74,50 @@ func (c *Cluster) newDispatcher(s *site, a assignment, b *board) *dispatcher {
 
 // Execute implements run.Executor.
 func (d *dispatcher) Execute(ctx context.Context, task run.Task) (*artifacts.Manifest, error) {
-	l := d.lanes[strings.HasPrefix(task.Stamp.Device, "cuda")]
-	if err := l.open.Acquire(ctx, 1); err != nil {
+	d.board.update(func(s *snapshot) { s.Pin = task.Pin.ID() })
+	w, err := d.prepare(ctx, task)
+	if err != nil {
 		return nil, err
 	}
-	defer l.open.Release(1)
-	d.board.update(func(s *snapshot) { s.Pin = task.Pin.ID() })
+	if isSmall(task.Node.Kind, w.job.Plan) {
+		if b, leads := d.bundler.join(w.order.item, w.job.Plan.Size); leads {
+			defer close(b.done)
+			w.order.Riders = d.bundler.seal(ctx, b)
+		} else {
+			<-b.done
+			if manifest, _ := task.Store.Manifest(ctx, task.Ref); manifest != nil {
+				return manifest, nil
+			}
+		}
+	}
+	if err := w.lane.open.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer w.lane.open.Release(1)
+	if err := alongside(ctx, w.watch, func() error { return d.place(ctx, w.order, w.title) }); err != nil {
+		return nil, err
+	}
+	w.lane.noteService()
+	return committed(ctx, task.Store, task.Ref)
+}
+
+// prepare returns a task's order, with its watcher.
+func (d *dispatcher) prepare(ctx context.Context, task run.Task) (*watcher, error) {
+	if err := d.planning.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer d.planning.Release(1)
 	job, err := stages.Start(ctx, task.Store, task.Stage, task.Generation)
 	if err != nil {
 		return nil, err
 	}
+	l := d.lanes[strings.HasPrefix(task.Stamp.Device, "cuda")]
 	o := order{
-		assignment: d.assignment, Node: task.Node.Index, Ref: task.Ref, Version: task.Node.Kind.Version,
+		assignment: d.assignment, item: item{Node: task.Node.Index, Ref: task.Ref, Version: task.Node.Kind.Version},
 		Pin: task.Pin.ID(), Queue: l.queue, From: append(job.Pending(), job.Plan.Parts)[0], Parts: job.Plan.Parts,
 	}
-	if o.Inputs, err = referTo(ctx, task.Store, task.Inputs); err != nil {
-		return nil, err
-	}
-	w := &watcher{dispatcher: d, lane: l, order: o, task: task, job: job, title: d.site.plan.Title(task.Node)}
-	if err := alongside(ctx, w.watch, func() error { return d.place(ctx, o, w.title) }); err != nil {
-		return nil, err
-	}
-	l.noteService()
-	return committed(ctx, task.Store, task.Ref)
+	o.Inputs, err = referTo(ctx, task.Store, task.Inputs)
+	return &watcher{dispatcher: d, lane: l, order: o, task: task, job: job, title: d.site.plan.Title(task.Node)}, err
 }
 
 // workflow is the same for every conductor of the run, so a new one joins the work in progress.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"time"
 
 	"go.temporal.io/sdk/temporal"
 
@@ -13,7 +12,7 @@ import (
 	"github.com/sieveline/sieveline/stages"
 )
 
-// The types of failure that cross Temporal. Only the last two are retried.
+// The types of failure that cross Temporal. Only the last two are ever retried.
 const (
 	mistakeType    = "Mistake"
 	damageType     = "Damage"
@@ -24,13 +23,6 @@ const (
 	errorType      = "Error"
 )
 
-// A refusal says that this worker cannot do a task, though another might.
-type refusal struct{ error }
-
-func refuse(format string, args ...any) error {
-	return refusal{fmt.Errorf(format, args...)}
-}
-
 // A damagedInput is damage that the conductor must repair, since no retry will.
 type damagedInput struct {
 	artifacts.Ref
@@ -39,13 +31,12 @@ type damagedInput struct {
 
 // pack turns an activity's error into a failure that unpack can restore. The activity was making
 // the given artifact, if any: a retry does remake a part or checkpoint of that one.
-func (w *Worker) pack(ctx context.Context, err error, making artifacts.Ref) error {
+func (w *Worker) pack(ctx context.Context, err error, making artifacts.Ref, lastAttempt bool) error {
 	final := func(kind string, details ...any) error {
 		return temporal.NewApplicationErrorWithOptions(err.Error(), kind, temporal.ApplicationErrorOptions{
 			NonRetryable: true, Category: temporal.ApplicationErrorCategoryBenign, Details: details,
 		})
 	}
-	_, isRefusal := errors.AsType[refusal](err)
 	mistake, isMistake := errors.AsType[*stages.Mistake](err)
 	damage, isDamage := errors.AsType[*artifacts.DamagedError](err)
 	switch {
@@ -55,28 +46,22 @@ func (w *Worker) pack(ctx context.Context, err error, making artifacts.Ref) erro
 		return final(handedOverType)
 	case ctx.Err() != nil:
 		return final(stoppedType)
-	case isRefusal:
-		return temporal.NewApplicationErrorWithOptions(fmt.Sprintf("worker %s refused: %s", w.name, err), refusalType,
-			temporal.ApplicationErrorOptions{NextRetryDelay: time.Second, Category: temporal.ApplicationErrorCategoryBenign})
 	case isMistake:
 		return final(mistakeType, mistake)
 	case isDamage && damage.Ref != making:
 		return final(damageType, damagedInput{damage.Ref, damage.Path, damage.Cause.Error()})
 	}
-	return temporal.NewApplicationErrorWithOptions(fmt.Sprintf("on worker %s: %s", w.name, err), errorType,
-		temporal.ApplicationErrorOptions{Category: temporal.ApplicationErrorCategoryBenign})
+	return temporal.NewApplicationErrorWithOptions(fmt.Sprintf("on worker %s: %s", w.Name, err), errorType,
+		temporal.ApplicationErrorOptions{NonRetryable: lastAttempt, Category: temporal.ApplicationErrorCategoryBenign})
 }
 
 // unpack restores the error that ended a workflow, without Temporal's wrapping.
 func unpack(err error) error {
 	var mistake stages.Mistake
 	var damage damagedInput
-	_, timedOut := errors.AsType[*temporal.TimeoutError](err)
 	_, terminated := errors.AsType[*temporal.TerminatedError](err)
 	failure, ok := errors.AsType[*temporal.ApplicationError](err)
 	switch {
-	case timedOut:
-		return fmt.Errorf("its worker fell silent, on the last of %d attempts", mostAttempts)
 	case terminated || temporal.IsCanceledError(err):
 		return errors.New("its workflow was stopped in Temporal")
 	case !ok:

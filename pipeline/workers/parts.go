@@ -37,26 +37,39 @@ func (w *Worker) part(ctx context.Context, o order, part int) (time.Time, error)
 func (w *Worker) finish(ctx context.Context, o order) error {
 	var progress tally
 	return w.serve(ctx, o, &progress, func(ctx context.Context, s *site, on *device) error {
-		// An earlier attempt may have committed, and been lost before it could say so.
-		if manifest, err := s.store.Manifest(ctx, o.Ref); manifest != nil || err != nil {
+		if err := w.complete(ctx, s, o, on, &progress); err != nil {
 			return err
 		}
-		task, err := w.task(ctx, s, o, on)
-		if err != nil {
-			return err
-		}
-		title := s.plan.Name + ": " + s.plan.Title(task.Node)
-		task.Begin = func(job *stages.Job) stages.Meter {
-			if o.Parts <= 1 {
-				w.Log(title + map[bool]string{false: " started", true: " resumed"}[job.Resumes()])
+		for _, o.item = range o.Riders {
+			// The conductor orders by itself any rider that fails here.
+			if _ = w.complete(ctx, s, o, on, new(tally)); ctx.Err() != nil {
+				return ctx.Err()
 			}
-			return &progress
 		}
-		if _, err = on.Execute(ctx, task); err == nil {
-			w.Log(title + " finished")
-		}
-		return err
+		return nil
 	})
+}
+
+func (w *Worker) complete(ctx context.Context, s *site, o order, on *device, progress *tally) error {
+	// An earlier attempt may have committed, and been lost before it could say so.
+	if manifest, err := s.store.Manifest(ctx, o.Ref); manifest != nil || err != nil {
+		return err
+	}
+	task, err := w.task(ctx, s, o, on)
+	if err != nil {
+		return err
+	}
+	title := s.plan.Name + ": " + s.plan.Title(task.Node)
+	task.Begin = func(job *stages.Job) stages.Meter {
+		if o.Parts <= 1 {
+			w.Log(title + map[bool]string{false: " started", true: " resumed"}[job.Resumes()])
+		}
+		return progress
+	}
+	if _, err = on.Execute(ctx, task); err == nil {
+		w.Log(title + " finished")
+	}
+	return err
 }
 
 // serve gives an order's work its site and its device, and stops it if its run has ended.

@@ -66,16 +66,22 @@ type assignment struct {
 	Fired time.Time `json:",omitzero"`
 }
 
-// An order asks for one artifact.
-type order struct {
-	assignment
+// An item is an artifact to make.
+type item struct {
 	// Node is a position in the plan, and Ref and Version say what that must turn out to be.
 	Node    int
 	Ref     artifacts.Ref
 	Version int
 	Inputs  inputs
-	Pin     string
-	Queue   string
+}
+
+// An order asks for one item, and for any small ones that ride with it.
+type order struct {
+	assignment
+	item
+	Riders []item `json:",omitempty"`
+	Pin    string
+	Queue  string
 	// Parts before From are done, and Began is when work on the first of them started.
 	From, Parts int
 	Began       time.Time `json:",omitzero"`

@@ -30,8 +30,13 @@ func (c *Cluster) Schedule(ctx context.Context, store *artifacts.Store, request 
 		ID: id, Spec: specOf(timetable), Overlap: enumspb.SCHEDULE_OVERLAP_POLICY_SKIP, CatchupWindow: catchUp,
 		Action: &client.ScheduleWorkflowAction{ID: id, Workflow: runWorkflowName, Args: []any{t}, TaskQueue: c.queue},
 	}
-	if _, err = c.client.ScheduleClient().Create(ctx, options); !errors.Is(err, temporal.ErrScheduleAlreadyRunning) {
+	switch _, err = c.client.ScheduleClient().Create(ctx, options); {
+	case err == nil:
+		// A server accepts a schedule even when it cannot run any.
+		_, err = c.listing(ctx, id)
 		return true, err
+	case !errors.Is(err, temporal.ErrScheduleAlreadyRunning):
+		return false, c.explain(err)
 	}
 	update := func(input client.ScheduleUpdateInput) (*client.ScheduleUpdate, error) {
 		s := input.Description.Schedule
@@ -42,17 +47,21 @@ func (c *Cluster) Schedule(ctx context.Context, store *artifacts.Store, request 
 		s.Spec, s.Action, s.Policy = &options.Spec, options.Action, &client.SchedulePolicies{Overlap: options.Overlap, CatchupWindow: catchUp}
 		return &client.ScheduleUpdate{Schedule: &s}, nil
 	}
-	return false, c.ask(ctx, id, func(h client.ScheduleHandle) error {
+	return false, c.ask(ctx, id, func(ctx context.Context, h client.ScheduleHandle) error {
 		return h.Update(ctx, client.ScheduleUpdateOptions{DoUpdate: update})
 	})
 }
 
-// ask allows a call a minute. A schedule is itself a workflow, which a server that has just
-// started can take longer to query than the SDK waits.
-func (c *Cluster) ask(ctx context.Context, id string, call func(client.ScheduleHandle) error) error {
-	patient, cancel := context.WithTimeout(ctx, time.Minute)
+// ask makes a call about one schedule. Each is a workflow on the server's own workers, so the rest
+// of the server may answer while they do not.
+func (c *Cluster) ask(ctx context.Context, id string, call func(context.Context, client.ScheduleHandle) error) error {
+	bounded, cancel := context.WithTimeout(ctx, c.limit)
 	defer cancel()
-	return outlast(patient, func() error { return call(c.client.ScheduleClient().GetHandle(ctx, id)) })
+	err := outlast(bounded, func() error { return call(bounded, c.client.ScheduleClient().GetHandle(ctx, id)) })
+	if errors.Is(err, context.DeadlineExceeded) {
+		return fmt.Errorf("no answer in %s from Temporal at %s about the schedule %s, which may not be firing; check the server's worker service, or restart the server", c.limit, c.address, id)
+	}
+	return c.explain(err)
 }
 
 // specOf hands Temporal neither the cron expression nor the time zone. It reads two restricted
@@ -89,20 +98,24 @@ func ticketOf(s client.Schedule) (t ticket) {
 
 // Pause stops a pipeline's schedule from firing. A run in progress goes on.
 func (c *Cluster) Pause(ctx context.Context, name string) error {
-	return c.change(ctx, name, func(h client.ScheduleHandle) error { return h.Pause(ctx, client.SchedulePauseOptions{}) })
+	return c.change(ctx, name, func(ctx context.Context, h client.ScheduleHandle) error {
+		return h.Pause(ctx, client.SchedulePauseOptions{})
+	})
 }
 
 // Resume undoes Pause.
 func (c *Cluster) Resume(ctx context.Context, name string) error {
-	return c.change(ctx, name, func(h client.ScheduleHandle) error { return h.Unpause(ctx, client.ScheduleUnpauseOptions{}) })
+	return c.change(ctx, name, func(ctx context.Context, h client.ScheduleHandle) error {
+		return h.Unpause(ctx, client.ScheduleUnpauseOptions{})
+	})
 }
 
 // Delete removes a pipeline's schedule. A run in progress goes on.
 func (c *Cluster) Delete(ctx context.Context, name string) error {
-	return c.change(ctx, name, func(h client.ScheduleHandle) error { return h.Delete(ctx) })
+	return c.change(ctx, name, func(ctx context.Context, h client.ScheduleHandle) error { return h.Delete(ctx) })
 }
 
-func (c *Cluster) change(ctx context.Context, name string, do func(client.ScheduleHandle) error) error {
+func (c *Cluster) change(ctx context.Context, name string, do func(context.Context, client.ScheduleHandle) error) error {
 	err := c.ask(ctx, c.idOf(name), do)
 	if isNotFound(err) {
 		return stages.Blame("", "Temporal at %s has no schedule %s", c.address, c.idOf(name)).Advise("see them all with --list")
@@ -130,19 +143,25 @@ func (c *Cluster) Schedules(ctx context.Context) (listings []Listing, err error)
 			continue
 		}
 		// The list lags behind the schedules themselves.
-		err := c.ask(ctx, entry.ID, func(h client.ScheduleHandle) error {
-			d, err := h.Describe(ctx)
-			if err == nil {
-				listings = append(listings, listingOf(entry.ID, d))
-			}
-			return err
-		})
-		if err != nil && !isNotFound(err) {
-			return nil, fmt.Errorf("reading the schedule %s: %w", entry.ID, err)
+		if listing, err := c.listing(ctx, entry.ID); err == nil {
+			listings = append(listings, listing)
+		} else if !isNotFound(err) {
+			return nil, err
 		}
 	}
 	slices.SortFunc(listings, func(a, b Listing) int { return strings.Compare(a.ID, b.ID) })
-	return listings, err
+	return listings, c.explain(err)
+}
+
+func (c *Cluster) listing(ctx context.Context, id string) (l Listing, err error) {
+	err = c.ask(ctx, id, func(ctx context.Context, h client.ScheduleHandle) error {
+		d, err := h.Describe(ctx)
+		if err == nil {
+			l = listingOf(id, d)
+		}
+		return err
+	})
+	return l, err
 }
 
 func listingOf(id string, d *client.ScheduleDescription) Listing {

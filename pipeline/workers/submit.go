@@ -30,7 +30,7 @@ func (c *Cluster) Submit(ctx context.Context, store *artifacts.Store, request Re
 	case temporal.IsWorkflowExecutionAlreadyStartedError(err):
 		return id, true, nil
 	case err != nil:
-		return "", false, fmt.Errorf("submitting the run to %s: %w", c.address, err)
+		return "", false, c.explain(err)
 	}
 	return id, false, nil
 }
@@ -52,6 +52,7 @@ func (c *Cluster) Follow(ctx context.Context, id string, observer Observer) (*ar
 	err := alongside(following, f.watch, func() error { return c.await(following, f.run, &v) })
 	cancelled, isCancelled := errors.AsType[*temporal.CanceledError](err)
 	failed, _ := errors.AsType[*temporal.ApplicationError](err)
+	_, ended := errors.AsType[*temporal.WorkflowExecutionError](err)
 	switch {
 	case err == nil:
 	case isCancelled && cancelled.Details(&v) == nil:
@@ -61,6 +62,8 @@ func (c *Cluster) Follow(ctx context.Context, id string, observer Observer) (*ar
 		return nil, run.Result{}, cmp.Or(context.Cause(following), context.Canceled)
 	case isNotFound(err):
 		return nil, run.Result{}, stages.Blame("", "Temporal at %s has no run %q", c.address, id).Advise("list the runs with: temporal workflow list")
+	case !ended:
+		return nil, run.Result{}, fmt.Errorf("the run may go on, and --attach %s follows it: %w", id, c.explain(err))
 	default:
 		return nil, run.Result{}, fmt.Errorf("the run failed: %w", unpack(err))
 	}
@@ -84,7 +87,7 @@ func (f *follower) watch(ctx context.Context) {
 		}
 		for _, conductor := range now.pending {
 			if text := setbackOf(conductor); text != "" {
-				f.tell("the run is being retried: " + text)
+				f.tell("the run " + text)
 			}
 			if conductor.GetAttempt() != attempt {
 				served, attempt = time.Now(), conductor.GetAttempt()

@@ -67,10 +67,7 @@ func (w *watcher) observe(pending []*workflowpb.PendingActivityInfo) {
 			w.attempt = activity.GetAttempt()
 			w.lane.noteService()
 		}
-		if text := setbackOf(activity); text != "" && !slices.Contains(w.setbacks, text) && len(w.setbacks) < mostAttempts {
-			w.setbacks = append(w.setbacks, text)
-			w.board.Note(w.title + " is being retried: " + text)
-		}
+		w.tell(activity)
 	}
 	for _, activity := range pending {
 		if activity.GetState() == enumspb.PENDING_ACTIVITY_STATE_SCHEDULED {
@@ -89,10 +86,33 @@ func (w *watcher) observe(pending []*workflowpb.PendingActivityInfo) {
 	}
 }
 
-// setbackOf says why an activity's last attempt failed, if one has.
-func setbackOf(activity *workflowpb.PendingActivityInfo) string {
-	if activity.GetLastFailure().GetTimeoutFailureInfo() != nil {
-		return "its worker fell silent"
+// tell notes each stage's setbacks, but a refusal only once in a run, since it holds for many stages.
+func (w *watcher) tell(activity *workflowpb.PendingActivityInfo) {
+	text := setbackOf(activity)
+	if wasRefused(activity) {
+		if _, told := w.refused.LoadOrStore(text, true); !told {
+			w.board.Note(w.title + " " + text)
+		}
+	} else if text != "" && !slices.Contains(w.setbacks, text) && len(w.setbacks) < mostAttempts {
+		w.setbacks = append(w.setbacks, text)
+		w.board.Note(w.title + " " + text)
 	}
-	return activity.GetLastFailure().GetMessage()
+}
+
+func wasRefused(activity *workflowpb.PendingActivityInfo) bool {
+	return activity.GetLastFailure().GetApplicationFailureInfo().GetType() == refusalType
+}
+
+// setbackOf says what became of an activity's last attempt, if one has failed.
+func setbackOf(activity *workflowpb.PendingActivityInfo) string {
+	switch failure := activity.GetLastFailure(); {
+	case failure == nil:
+		return ""
+	case failure.GetTimeoutFailureInfo() != nil:
+		return "is being retried: its worker fell silent"
+	case wasRefused(activity):
+		return "is offered to other workers: " + failure.GetMessage()
+	default:
+		return "is being retried: " + failure.GetMessage()
+	}
 }

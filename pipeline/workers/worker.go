@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"sync"
 	"time"
 
@@ -28,6 +27,8 @@ const (
 
 // Options say what a worker takes on.
 type Options struct {
+	// Name tells the worker from the others in its pool.
+	Name string
 	// Threads is the number of parts that run at once on the processor.
 	Threads int
 	// Cards names the GPUs, each of which runs one part at a time.
@@ -42,13 +43,13 @@ type Options struct {
 type Worker struct {
 	*Cluster
 	Options
-	name      string
 	processor *device
 	// cards holds those that are free.
 	cards chan *device
 
 	sites   *expirable.LRU[string, *site]
 	opening singleflight.Group
+	roster  roster
 }
 
 type device struct {
@@ -58,9 +59,8 @@ type device struct {
 
 // Serve takes tasks until the context ends. It then has each save its work and hands it back.
 func (c *Cluster) Serve(ctx context.Context, options Options) error {
-	host, _ := os.Hostname()
 	w := &Worker{
-		Cluster: c, Options: options, name: fmt.Sprintf("%d@%s", os.Getpid(), host),
+		Cluster: c, Options: options,
 		processor: &device{"cpu", run.NewLocal(options.Threads)}, cards: make(chan *device, len(options.Cards)),
 		sites: expirable.NewLRU[string, *site](32, nil, 30*time.Minute),
 	}
@@ -80,7 +80,7 @@ func (c *Cluster) Serve(ctx context.Context, options Options) error {
 			poller.Stop()
 		})
 	}
-	w.Log(fmt.Sprintf("worker %s serves the queue %s at %s: threads %d, GPUs %d", w.name, c.queue, c.address, w.Threads, len(w.Cards)))
+	w.Log(fmt.Sprintf("worker %s serves the queue %s at %s: threads %d, GPUs %d", w.Name, c.queue, c.address, w.Threads, len(w.Cards)))
 	<-ctx.Done()
 	if err, ok := errors.AsType[fatal](context.Cause(ctx)); ok {
 		return err
@@ -92,7 +92,10 @@ func (c *Cluster) Serve(ctx context.Context, options Options) error {
 type fatal struct{ error }
 
 func (w *Worker) pollers(fail context.CancelCauseFunc) []worker.Worker {
-	options := worker.Options{Identity: w.name, WorkerStopTimeout: stopGrace, OnFatalError: func(err error) { fail(fatal{err}) }}
+	options := worker.Options{Identity: w.Name, WorkerStopTimeout: stopGrace, OnFatalError: func(err error) { fail(fatal{err}) }}
+	if len(w.Cards) > 0 {
+		options.Identity += gpuMark
+	}
 	// Conductors mostly wait. They take no thread, or they could starve their own parts.
 	control := worker.New(w.client, w.queue, options)
 	control.RegisterWorkflowWithOptions(runWorkflow, workflow.RegisterOptions{Name: runWorkflowName})
@@ -116,7 +119,11 @@ func (w *Worker) pollers(fail context.CancelCauseFunc) []worker.Worker {
 // The SDK's own heartbeats cancel the work once the server has been away for a moment. These
 // let it go on, and stop it only when the server says so or the worker is stopping.
 func (w *Worker) attend(ctx context.Context, making artifacts.Ref, report func() any, work func(context.Context, context.CancelCauseFunc) error) error {
-	token, stopping := activity.GetInfo(ctx).TaskToken, activity.GetWorkerStopChannel(ctx)
+	info, stopping, refused := activity.GetInfo(ctx), activity.GetWorkerStopChannel(ctx), refusalsOf(ctx)
+	attempt := info.Attempt - refused.Count
+	if attempt > mostAttempts {
+		return temporal.NewNonRetryableApplicationError(fmt.Sprintf("its worker crashed or fell silent, on the last of %d attempts", mostAttempts), errorType, nil)
+	}
 	working, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	go func() {
@@ -128,7 +135,7 @@ func (w *Worker) attend(ctx context.Context, making artifacts.Ref, report func()
 	}()
 	beat := func(ctx context.Context) {
 		for pause(ctx, pulse) {
-			switch err := w.client.RecordActivityHeartbeat(ctx, token, report()); {
+			switch err := w.client.RecordActivityHeartbeat(ctx, info.TaskToken, report(), refusals{Count: refused.Count}); {
 			case temporal.IsCanceledError(err):
 				stop(context.Canceled)
 			case isNotFound(err):
@@ -137,5 +144,8 @@ func (w *Worker) attend(ctx context.Context, making artifacts.Ref, report func()
 		}
 	}
 	err := alongside(ctx, beat, func() error { return work(working, stop) })
-	return w.pack(working, err, making)
+	if isRefusal(err) && working.Err() == nil {
+		return w.decline(ctx, err, refused)
+	}
+	return w.pack(working, err, making, attempt == mostAttempts)
 }

@@ -21,6 +21,7 @@ const (
 )
 
 const (
+	// mostAttempts does not count refusals.
 	mostAttempts = 8
 	// batchParts is how many parts one history holds. Temporal allows 2,000 pending activities,
 	// and warns at 10,240 events, of which a part takes at most six.
@@ -33,7 +34,8 @@ func activityOptions(ctx workflow.Context, a assignment, id, queue string) workf
 		// Work may take any time. It is the heartbeats that show a worker to be lost.
 		StartToCloseTimeout: 365 * 24 * time.Hour, HeartbeatTimeout: a.Ticket.Timeout,
 		WaitForCancellation: true,
-		RetryPolicy:         &temporal.RetryPolicy{MaximumAttempts: mostAttempts, MaximumInterval: 30 * time.Second},
+		// Temporal would count refusals as attempts, so it is the workers that say when to stop.
+		RetryPolicy: &temporal.RetryPolicy{MaximumInterval: 30 * time.Second},
 	})
 }
 

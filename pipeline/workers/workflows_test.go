@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -22,13 +23,13 @@ import (
 )
 
 // execute runs a stage's workflow in the SDK's simulator, with the given activities.
-func execute(o order, part func(int) error, finish func() error) error {
+func execute(o order, part func(int) error, finish func(context.Context) error) error {
 	var suite testsuite.WorkflowTestSuite
 	suite.SetLogger(log.NewStructuredLogger(slog.New(slog.DiscardHandler)))
 	env := suite.NewTestWorkflowEnvironment().SetTestTimeout(time.Minute)
 	env.RegisterWorkflowWithOptions(stageWorkflow, workflow.RegisterOptions{Name: stageWorkflowName})
 	env.RegisterActivityWithOptions(func(_ order, i int) (time.Time, error) { return time.Now(), part(i) }, activity.RegisterOptions{Name: partName})
-	env.RegisterActivityWithOptions(func(order) error { return finish() }, activity.RegisterOptions{Name: finishName})
+	env.RegisterActivityWithOptions(func(ctx context.Context, _ order) error { return finish(ctx) }, activity.RegisterOptions{Name: finishName})
 	env.ExecuteWorkflow(stageWorkflowName, o)
 	return env.GetWorkflowError()
 }
@@ -39,7 +40,7 @@ func TestLongStageSpreadsOverSeveralHistories(t *testing.T) {
 	var sizes []int32
 	for {
 		var size atomic.Int32
-		err := execute(o, func(i int) error { done[i].Add(1); size.Add(1); return nil }, func() error { finished++; return nil })
+		err := execute(o, func(i int) error { done[i].Add(1); size.Add(1); return nil }, func(context.Context) error { finished++; return nil })
 		sizes = append(sizes, size.Load())
 		next, ok := errors.AsType[*workflow.ContinueAsNewError](err)
 		if !ok {
@@ -72,12 +73,16 @@ func TestWhatIsRetried(t *testing.T) {
 		{damage(input), 1, "*artifacts.DamagedError a.parquet is damaged: it is missing"},
 		{damage(own), mostAttempts, "*errors.errorString on worker w: a.parquet is damaged: it is missing"},
 		{errors.New("the disk is full"), mostAttempts, "*errors.errorString on worker w: the disk is full"},
-		{refuse("no"), mostAttempts, "*errors.errorString worker w refused: no"},
+		{nil, mostAttempts, "*errors.errorString its worker crashed or fell silent, on the last of 8 attempts"},
 	} {
 		attempts := 0
-		err := unpack(execute(order{Parts: 1}, nil, func() error {
-			attempts++
-			return (&Worker{name: "w"}).pack(t.Context(), c.err, own)
+		err := unpack(execute(order{Parts: 1}, nil, func(ctx context.Context) error {
+			return (&Worker{Options: Options{Name: "w"}}).attend(ctx, own, nil, func(context.Context, context.CancelCauseFunc) error {
+				if attempts++; c.err == nil {
+					panic("a crash")
+				}
+				return c.err
+			})
 		}))
 		if got := fmt.Sprintf("%T %[1]v", err); got != c.want || attempts != c.attempts {
 			t.Errorf("%v: got %s after %d attempts", c.err, got, attempts)
@@ -89,11 +94,11 @@ func TestOrderlyStopsCostNoAttempts(t *testing.T) {
 	stopped, stop := context.WithCancelCause(t.Context())
 	stop(run.ErrHandedOver)
 	stops := 0
-	must(t, execute(order{Parts: 1}, nil, func() error {
+	must(t, execute(order{Parts: 1}, nil, func(context.Context) error {
 		if stops++; stops > 3*mostAttempts {
 			return nil
 		}
-		return new(Worker).pack(stopped, stopped.Err(), artifacts.Ref{})
+		return new(Worker).pack(stopped, stopped.Err(), artifacts.Ref{}, false)
 	}))
 }
 
@@ -114,10 +119,13 @@ func TestPayloadsStaySmallAtTenThousandCases(t *testing.T) {
 	must(t, err)
 	filed, err := Request{Source: strings.Repeat("#", 1<<20)}.file(t.Context(), store)
 	must(t, err)
+	widest, err := referTo(t.Context(), store, manifests[:8])
+	must(t, err)
 	// Temporal warns of payloads above 256 KB, and a batch of orders must fit in 4 MB.
 	for limit, value := range map[int]any{
 		256_000:                verdict{Progress: progress.snapshot(), Failures: failuresOf(errors.Join(errs...))},
-		4_000_000 / batchParts: order{assignment: assignment{Ticket: filed}, Inputs: in},
+		4_000_000 / batchParts: order{assignment: assignment{Ticket: filed}, item: item{Inputs: in}},
+		100_000:                order{Riders: slices.Repeat([]item{{Inputs: widest}}, bundleStages)},
 	} {
 		payload, err := converter.GetDefaultDataConverter().ToPayload(value)
 		if must(t, err); payload.Size() > limit {
