@@ -1,6 +1,8 @@
 package stages
 
 import (
+	"math/bits"
+
 	"github.com/sieveline/sieveline/artifacts/table"
 	"github.com/sieveline/sieveline/stages/judge"
 )
@@ -15,6 +17,11 @@ func tableOf[T any](name string) Table {
 func bulkRows(rows Rows, least, most int64) int64 {
 	for least < most && rows.Parts(least) > 16 {
 		least *= 2
+	}
+	// A few parts share out evenly only if they are equal, and as many as a power of two.
+	if parts := rows.Parts(least); 1 < parts && parts <= 16 {
+		unit, even := min(least, table.BatchRows), int64(1)<<bits.Len(uint(parts-1))
+		return int64(rows.Parts(even*unit)) * unit
 	}
 	return partRows(rows, least)
 }

@@ -6,10 +6,10 @@ import (
 	"math"
 
 	"github.com/apache/arrow/go/v17/arrow"
-	"github.com/apache/arrow/go/v17/arrow/bitutil"
 
 	"github.com/sieveline/sieveline/report/stats"
 	"github.com/sieveline/sieveline/stages/arith"
+	"github.com/sieveline/sieveline/stages/judge"
 )
 
 var distributionKind = Kind{
@@ -83,6 +83,7 @@ func (d *Distribution) addSample(setting string, rows Rows) error {
 // Run implements Stage. A part counts the blocks that start in it, wherever they end.
 func (d *Distribution) Run(ctx context.Context, part int, w *Work) error {
 	rows, first := d.Input.All().Part(part, d.partRows), d.Input.Descriptor.Span.First
+	var flags judge.Bits
 	var blocks []blockRow
 	counters := []*blockCounter{newBlockCounter(d.Input.All(), rows, d.Block, func(block Rows, count int64) {
 		r := arith.Range{First: first + uint64(block.Lo), Last: first + uint64(block.Hi-1)}
@@ -94,18 +95,21 @@ func (d *Distribution) Run(ctx context.Context, part int, w *Work) error {
 		sample.Hi -= sample.Len() % d.Block
 		counters = append(counters, newBlockCounter(sample, rows, d.Block, func(_ Rows, count int64) { histograms[i][uint64(count)]++ }))
 	}
-	at := rows.Lo
-	for batch, err := range d.Input.Open().Scan(ctx, at, min(rows.Hi+d.Block, d.Input.All().Hi), "is_prime") {
+	at, end := rows.Lo, min(rows.Hi+d.Block, d.Input.All().Hi)
+	for batch, err := range d.Input.Open().Scan(ctx, at, end, "is_prime") {
 		if err != nil {
 			return err
 		}
+		flags = judge.Trues(flags, batch.Column(0))
 		for _, counter := range counters {
-			counter.take(batch.Column(0).Data(), at)
+			counter.take(flags, at, at+batch.NumRows())
 		}
-		if err := WriteRows(w, "blocks", blocks); err != nil {
-			return err
+		if at += batch.NumRows(); len(blocks) >= 1<<12 || at == end {
+			if err := WriteRows(w, "blocks", blocks); err != nil {
+				return err
+			}
+			blocks = blocks[:0]
 		}
-		at, blocks = at+batch.NumRows(), blocks[:0]
 	}
 	w.Advance(rows.Len())
 	w.Return(histograms)
@@ -149,12 +153,12 @@ func newBlockCounter(rows, part Rows, size int64, done func(Rows, int64)) *block
 	return &blockCounter{next: boundary(part.Lo), end: min(boundary(part.Hi), rows.Hi), size: size, done: done}
 }
 
-// take counts a batch of flags that begins at the given row.
-func (c *blockCounter) take(flags arrow.ArrayData, at int64) {
-	for batchEnd := at + int64(flags.Len()); c.next < min(c.end, batchEnd); {
+// take counts the flags of a batch of rows.
+func (c *blockCounter) take(set judge.Bits, at, batchEnd int64) {
+	for c.next < min(c.end, batchEnd) {
 		block := Rows{c.next, min(c.next+c.size, c.end)}
 		lo, hi := max(block.Lo, at), min(block.Hi, batchEnd)
-		c.count += int64(bitutil.CountSetBits(flags.Buffers()[1].Bytes(), flags.Offset()+int(lo-at), int(hi-lo)))
+		c.count += set.CountBetween(int(lo-at), int(hi-at))
 		if hi < block.Hi {
 			return
 		}

@@ -13,11 +13,12 @@ import (
 )
 
 // checkpointInterval is the most training that a kill can lose.
-func checkpointInterval() (time.Duration, error) {
+func checkpointInterval(parameters int) (time.Duration, error) {
 	const variable = "SIEVELINE_CHECKPOINT_INTERVAL"
 	text := os.Getenv(variable)
 	if text == "" {
-		return 2 * time.Second, nil
+		// Saving to a disk takes some 60 ns a parameter, which is 2% of this.
+		return max(2*time.Second, 3*time.Microsecond*time.Duration(parameters)), nil
 	}
 	interval, err := time.ParseDuration(text)
 	if err != nil {
@@ -38,7 +39,7 @@ func (t *Train) Run(ctx context.Context, _ int, w *Work) (err error) {
 			return err
 		}
 	}
-	if err := resumable(ctx, &job, w); err != nil {
+	if err := resumable(ctx, &job, t.layout.Size, w); err != nil {
 		return err
 	}
 	t.observe(ctx, &job, w)
@@ -56,7 +57,7 @@ func (t *Train) Run(ctx context.Context, _ int, w *Work) (err error) {
 }
 
 // resumable makes the job go on from its last checkpoint, and save new ones.
-func resumable(ctx context.Context, job *train.Job, w *Work) error {
+func resumable(ctx context.Context, job *train.Job, parameters int, w *Work) error {
 	var checkpoint train.Checkpoint
 	open, err := w.LoadCheckpoint(&checkpoint.State)
 	if err == nil && open != nil {
@@ -67,12 +68,12 @@ func resumable(ctx context.Context, job *train.Job, w *Work) error {
 	if err != nil {
 		return err
 	}
-	interval, err := checkpointInterval()
+	interval, err := checkpointInterval(parameters)
 	due := time.Now().Add(interval)
 	job.SaveDue = func() bool { return time.Now().After(due) }
 	job.Save = func(checkpoint *train.Checkpoint) error {
 		started := time.Now()
-		// A large model or a slow store stretches the interval, so that saving takes about 2% of the time.
+		// A slow store stretches the interval, so that saving takes about 2% of the time.
 		defer func() { due = time.Now().Add(max(interval, 50*time.Since(started))) }()
 		return w.SaveCheckpoint(int64(checkpoint.State.Step), func(w *Work) error {
 			w.Return(checkpoint.State)

@@ -39,7 +39,11 @@ func Array[T any](values []T) arrow.Array {
 		builder.AppendValues(unsafecast.Slice[string](values), nil)
 		return builder.NewArray()
 	}
-	return array.MakeFromData(array.NewData(t, len(values), []*memory.Buffer{nil, memory.NewBufferBytes(raw)}, nil, 0, 0))
+	return arrayOf(t, len(values), raw)
+}
+
+func arrayOf(t arrow.DataType, length int, raw []byte) arrow.Array {
+	return array.MakeFromData(array.NewData(t, length, []*memory.Buffer{nil, memory.NewBufferBytes(raw)}, nil, 0, 0))
 }
 
 func scalarOf(t reflect.Type) arrow.DataType {

@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/memory"
+	"github.com/parquet-go/bitpack/unsafecast"
 )
 
 // SchemaOf returns the schema of a struct's fields that have a `parquet:"name"` tag.
@@ -21,15 +22,29 @@ func SchemaOf[T any]() *arrow.Schema {
 // Record copies structs into a record with the schema SchemaOf[T].
 func Record[T any](rows []T) arrow.Record {
 	fields, paths := structFields[T]()
-	builder := array.NewRecordBuilder(memory.DefaultAllocator, arrow.NewSchema(fields, nil))
+	columns := make([]arrow.Array, len(fields))
+	for c, path := range paths {
+		columns[c] = columnOf(rows, fields[c], path)
+	}
+	return array.NewRecord(arrow.NewSchema(fields, nil), columns, int64(len(rows)))
+}
+
+func columnOf[T any](rows []T, field arrow.Field, path []int) arrow.Array {
+	// A plain number is copied from its place in each struct, with no reflection for each row.
+	if l, _ := layoutOf(field); l.width > 0 && l.present() == 0 && len(path) == 1 {
+		of := reflect.TypeFor[T]()
+		structs, values, at := unsafecast.Slice[byte](rows), make([]byte, l.width*len(rows)), int(of.Field(path[0]).Offset)
+		for i, size := 0, int(of.Size()); i < len(rows); i++ {
+			copy(values[i*l.width:][:l.width], structs[i*size+at:])
+		}
+		return arrayOf(field.Type, len(rows), values)
+	}
+	builder := array.NewBuilder(memory.DefaultAllocator, field.Type)
 	builder.Reserve(len(rows))
 	for i := range rows {
-		row := reflect.ValueOf(&rows[i]).Elem()
-		for c, path := range paths {
-			appendCell(builder.Field(c), row.FieldByIndex(path))
-		}
+		appendCell(builder, reflect.ValueOf(&rows[i]).Elem().FieldByIndex(path))
 	}
-	return builder.NewRecord()
+	return builder.NewArray()
 }
 
 // Rows reads the columns that T names, from every row of a table.

@@ -22,8 +22,8 @@ func Every(rows int) Bits {
 }
 
 // copyBits takes a bitmap of a column: its values or its validity.
-func copyBits(column arrow.Array, bitmap []byte) Bits {
-	set := newBits(column.Len())
+func copyBits(spare Bits, column arrow.Array, bitmap []byte) Bits {
+	set := append(spare[:0], make(Bits, (column.Len()+63)/64)...)
 	bitutil.CopyBitmap(bitmap, column.Data().Offset(), column.Len(), arrow.Uint64Traits.CastToBytes(set), 0)
 	return set
 }
@@ -32,12 +32,14 @@ func valid(column arrow.Array) Bits {
 	if column.NullN() == 0 {
 		return Every(column.Len())
 	}
-	return copyBits(column, column.NullBitmapBytes())
+	return copyBits(nil, column, column.NullBitmapBytes())
 }
 
-// trues returns where a boolean column is true.
-func trues(column arrow.Array) Bits {
-	set := copyBits(column, column.Data().Buffers()[1].Bytes())
+func trues(column arrow.Array) Bits { return Trues(nil, column) }
+
+// Trues returns where a boolean column is true, in the memory of spare if that is enough.
+func Trues(spare Bits, column arrow.Array) Bits {
+	set := copyBits(spare, column, column.Data().Buffers()[1].Bytes())
 	if column.NullN() > 0 {
 		return set.And(valid(column))
 	}
@@ -86,6 +88,13 @@ func (b Bits) Count() (count uint64) {
 		count += uint64(bits.OnesCount64(word))
 	}
 	return count
+}
+
+// CountBetween returns the number of rows from lo up to hi > lo.
+func (b Bits) CountBetween(lo, hi int) int64 {
+	words := b[lo>>6 : (hi-1)>>6+1]
+	outside := bits.OnesCount64(words[0]&(1<<(lo&63)-1)) + bits.OnesCount64(words[len(words)-1]>>((hi-1)&63)>>1)
+	return int64(words.Count()) - int64(outside)
 }
 
 // Append adds first + row to a list for each row in order.

@@ -77,8 +77,9 @@ func (r Run) window(ctx context.Context, low, high uint64, sorter *stats.Sorter)
 func mergeRuns(ctx context.Context, runs []Run, threads int, take func([]stats.Tie)) error {
 	const maxWindowsInMemory = 4
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(min(threads, maxWindowsInMemory))
-	bounds, taken := windowBounds(runs), make(chan struct{})
+	threads = min(threads, maxWindowsInMemory)
+	group.SetLimit(threads)
+	bounds, taken := windowBounds(runs, threads), make(chan struct{})
 	close(taken)
 	for i := range len(bounds) - 1 {
 		previous, own := taken, make(chan struct{})
@@ -106,15 +107,17 @@ func mergeRuns(ctx context.Context, runs []Run, threads int, take func([]stats.T
 // windowEntries aims at a page of each run, since a page is read whole, and at no more than some four million.
 func windowEntries(runs []Run) int { return min(len(runs)*table.BatchRows, 1<<22) }
 
-func windowBounds(runs []Run) []uint64 {
+// windowBounds makes equal windows, as many for each thread.
+func windowBounds(runs []Run, threads int) []uint64 {
 	var marks []uint64
 	for _, run := range runs {
 		marks = append(marks, run.Marks...)
 	}
 	slices.Sort(marks)
-	bounds, step := []uint64{0}, windowEntries(runs)/markEvery
-	for at := step; at < len(marks); at += step {
-		bounds = append(bounds, marks[at])
+	bounds, round := []uint64{0}, max(1, threads*windowEntries(runs)/markEvery)
+	windows := min(len(marks), (len(marks)+round-1)/round*threads)
+	for i := 1; i < windows; i++ {
+		bounds = append(bounds, marks[i*len(marks)/windows])
 	}
 	return append(bounds, math.MaxUint64)
 }

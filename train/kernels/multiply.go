@@ -19,7 +19,7 @@ type Product struct {
 const (
 	blockDepth = 256
 	blockCols  = 256
-	stripRows  = 48
+	stripRows  = 96
 	// packRows is the height of A from which copying a wide B into narrow panels pays for itself.
 	packRows = 64
 	// packFloats is the span of memory from which a block of B no longer stays in the first-level cache as it lies.
