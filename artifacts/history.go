@@ -1,6 +1,7 @@
 package artifacts
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -8,29 +9,45 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"time"
+
+	"github.com/sieveline/sieveline/artifacts/bucket"
 )
 
 // Run reads a run's record. The error is fs.ErrNotExist if there is none.
 func (s *Store) Run(ctx context.Context, name, id string) (*Run, error) {
-	data, err := s.record(ctx, name, id)
-	if err != nil {
+	run := new(Run)
+	if err := s.decodeRecord(ctx, name, id, run.UnmarshalJSON); err != nil {
 		return nil, err
 	}
-	run := new(Run)
-	err = run.UnmarshalJSON(data)
 	// A folder copied by hand is known by its new name.
 	run.Name, run.ID = name, id
-	return run, err
+	return run, nil
 }
 
-func (s *Store) record(ctx context.Context, name, id string) ([]byte, error) {
+// recordBuffers spares a long history the garbage of all its records.
+var recordBuffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+// decodeRecord checks a record's seal, and lends its bytes to decode.
+func (s *Store) decodeRecord(ctx context.Context, name, id string, decode func(data []byte) error) (err error) {
+	var data []byte
 	key := path.Join(runFolder(name, id), recordName)
-	data, err := s.bucket.Read(ctx, key)
-	if err == nil && !sealed(data) {
-		err = fmt.Errorf("%s is damaged: %w", s.Path(key), errBrokenSeal)
+	if disk, ok := s.bucket.(*bucket.Disk); ok {
+		buffer := recordBuffers.Get().(*bytes.Buffer)
+		defer recordBuffers.Put(buffer)
+		err = disk.ReadInto(buffer, key)
+		data = buffer.Bytes()
+	} else {
+		data, err = s.bucket.Read(ctx, key)
 	}
-	return data, err
+	switch {
+	case err != nil:
+		return err
+	case !sealed(data):
+		return fmt.Errorf("%s is damaged: %w", s.Path(key), errBrokenSeal)
+	}
+	return decode(data)
 }
 
 // Pipelines returns the names of the pipelines that have runs.
@@ -50,11 +67,11 @@ func (s *Store) RunIDs(ctx context.Context, name string) ([]string, error) {
 // EachRun visits the records of the given runs in order, holding only a few in memory at once.
 // It passes over runs that have no record, and returns the IDs of those whose records are damaged.
 func (s *Store) EachRun(ctx context.Context, name string, ids []string, visit func(*Run)) (damaged []string, err error) {
-	return eachRecord(ctx, ids, visit, func(ctx context.Context, id string) (*Run, error) { return s.Run(ctx, name, id) })
+	return eachRecord(ctx, ids, 64, visit, func(ctx context.Context, id string) (*Run, error) { return s.Run(ctx, name, id) })
 }
 
-func eachRecord[T any](ctx context.Context, ids []string, visit func(T), read func(context.Context, string) (T, error)) (damaged []string, err error) {
-	for batch := range slices.Chunk(ids, 64) {
+func eachRecord[T any](ctx context.Context, ids []string, atOnce int, visit func(T), read func(context.Context, string) (T, error)) (damaged []string, err error) {
+	for batch := range slices.Chunk(ids, atOnce) {
 		runs, failures := make([]T, len(batch)), make([]error, len(batch))
 		err := each(ctx, batch, func(ctx context.Context, i int, id string) error {
 			runs[i], failures[i] = read(ctx, id)

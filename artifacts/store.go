@@ -88,12 +88,19 @@ func (s *Store) create(ctx context.Context) error {
 // each calls do for the items, enough at once to hide the latency of a request or a sync.
 func each[T any](ctx context.Context, items []T, do func(ctx context.Context, i int, item T) error) error {
 	group, groupCtx := errgroup.WithContext(ctx)
-	group.SetLimit(16)
-	for i, item := range items {
-		if groupCtx.Err() != nil {
-			break
-		}
-		group.Go(func() error { return do(groupCtx, i, item) })
+	// A goroutine for each item would spend longer growing its stack than reading a small file.
+	var taken atomic.Int64
+	for range min(16, len(items)) {
+		group.Go(func() (err error) {
+			for err == nil && groupCtx.Err() == nil {
+				i := int(taken.Add(1)) - 1
+				if i >= len(items) {
+					break
+				}
+				err = do(groupCtx, i, items[i])
+			}
+			return err
+		})
 	}
 	if err := group.Wait(); err != nil {
 		return err

@@ -40,12 +40,10 @@ func (r *Run) summary() Summary {
 
 // EachSummary is EachRun for summaries.
 func (s *Store) EachSummary(ctx context.Context, name string, ids []string, visit func(Summary)) (damaged []string, err error) {
-	return eachRecord(ctx, ids, visit, func(ctx context.Context, id string) (summary Summary, err error) {
-		data, err := s.record(ctx, name, id)
-		if err != nil {
-			return summary, err
-		}
-		err = json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(data[sealLength:], []byte(`"summary":`)))).Decode(&summary)
+	return eachRecord(ctx, ids, 4096, visit, func(ctx context.Context, id string) (summary Summary, err error) {
+		err = s.decodeRecord(ctx, name, id, func(data []byte) error {
+			return json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(data[sealLength:], []byte(`"summary":`)))).Decode(&summary)
+		})
 		summary.ID = id
 		return summary, err
 	})

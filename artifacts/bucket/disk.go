@@ -1,6 +1,7 @@
 package bucket
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -54,6 +55,22 @@ func (d *Disk) files() (*blob.Bucket, error) {
 
 // Locate implements Bucket.
 func (d *Disk) Locate(key string) string { return filepath.Join(d.root, filepath.FromSlash(key)) }
+
+// ReadInto is Read for a caller with many objects and one buffer, which it fills afresh. It goes
+// round fileblob, which looks at a file three times before it reads it.
+func (d *Disk) ReadInto(buffer *bytes.Buffer, key string) error {
+	// O_NONBLOCK means nothing to a file, but spares the runtime setting it and clearing it again.
+	file, err := os.OpenFile(d.Locate(key), os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	buffer.Reset()
+	if _, err = buffer.ReadFrom(file); errors.Is(err, syscall.EISDIR) {
+		return fs.ErrNotExist
+	}
+	return err
+}
 
 // List implements Bucket. It includes links, and the temporary files of unfinished writes.
 func (d *Disk) List(ctx context.Context, folder string) ([]Object, error) {
