@@ -15,22 +15,29 @@ type Policy struct {
 	Pipeline  string        // whose runs to thin out, or "" for every pipeline's
 	Keep      int           // how many of each pipeline's newest runs to keep, or 0
 	OlderThan time.Duration // the age up to which runs are kept, or 0
-	// Grace is how long work that no run has recorded is kept, so that it can be resumed.
+	// Grace is how long work that no run has recorded is kept after its last write, so that it can be resumed.
 	Grace  time.Duration
 	DryRun bool
 }
 
 // Garbage is what Collect removed, or would remove.
 type Garbage struct {
-	Runs       []string `json:"runs"`       // as <pipeline>/<id>
-	Artifacts  []string `json:"artifacts"`  // generations that were committed
-	Unfinished []string `json:"unfinished"` // generations that never were
-	Files      int      `json:"files"`
-	Bytes      int64    `json:"bytes"`
-	Recent     int      `json:"recent"` // generations that only Grace kept
+	Runs       []string     `json:"runs"`       // as <pipeline>/<id>
+	Artifacts  []string     `json:"artifacts"`  // generations that were committed
+	Unfinished []Unrecorded `json:"unfinished"` // generations that never were
+	Files      int          `json:"files"`
+	Bytes      int64        `json:"bytes"`
+	Resumable  []Unrecorded `json:"resumable"` // generations that only Grace kept
 
 	holds []string    // the names under which pins would protect all this
 	keys  [3][]string // in the order of deletion
+}
+
+// Unrecorded is a generation that no run's record names.
+type Unrecorded struct {
+	Name    string    `json:"name"`
+	Bytes   int64     `json:"bytes"`
+	Written time.Time `json:"written"` // when it was last written to
 }
 
 // Whatever makes files visible is deleted before they are, so a gc that is cut off leaves only garbage.
@@ -107,7 +114,7 @@ type collector struct {
 }
 
 func newGarbage() *Garbage {
-	return &Garbage{Runs: []string{}, Artifacts: []string{}, Unfinished: []string{}}
+	return &Garbage{Runs: []string{}, Artifacts: []string{}, Unfinished: []Unrecorded{}, Resumable: []Unrecorded{}}
 }
 
 // plan reads pins, then runs, then objects. A run saves its record before it drops its pin,

@@ -59,8 +59,9 @@ func testCollectUnfinished(c client) {
 	must(c.t, pin.Hold(c.ctx, refOf("running")))
 	c.part(c.Attempt(refOf("running")), "labels", "part-00000", 1)
 	c.part(c.Attempt(refOf("abandoned")), "labels", "part-00000", 1)
-	equal(c.t, "within the grace", c.collect(Policy{Grace: time.Hour}).Recent, 1)
-	equal(c.t, "with no grace", fmt.Sprint(c.collect(Policy{}).Unfinished), "[sieve-abandoned/1]")
+	equal(c.t, "within the grace", len(c.collect(Policy{Grace: time.Hour}).Resumable), 1)
+	removed := c.collect(Policy{}).Unfinished
+	equal(c.t, "with no grace", fmt.Sprint(len(removed), " ", removed[0].Name), "1 sieve-abandoned/1")
 	pin.Release()
 	c.collect(Policy{})
 	equal(c.t, "left", fmt.Sprint(c.keys(objectsFolder, pinsFolder, marksFolder)), "[]")

@@ -14,6 +14,18 @@ type generation struct {
 	ref       Ref
 	files     []bucket.Object
 	committed bool
+	// resumable says that a manifest or a receipt lets a later run take up some of the files.
+	resumable bool
+}
+
+func (g *generation) unrecorded() Unrecorded {
+	u := Unrecorded{Name: g.ref.String()}
+	for _, file := range g.files {
+		if u.Bytes += file.Size; file.Modified.After(u.Written) {
+			u.Written = file.Modified.UTC()
+		}
+	}
+	return u
 }
 
 func (s *Store) generations(ctx context.Context) (all []*generation, err error) {
@@ -30,6 +42,7 @@ func (s *Store) generations(ctx context.Context) (all []*generation, err error) 
 			byRef[found.ref], all = g, append(all, g)
 		}
 		g.files, g.committed = append(g.files, file), g.committed || found.role == roleManifest
+		g.resumable = g.resumable || g.committed || found.role == roleReceipt
 	}
 	return all, err
 }
@@ -43,8 +56,10 @@ func (c *collector) planObjects(ctx context.Context, u uses) error {
 		before := c.garbage.Files
 		switch {
 		case c.held[g.ref.object()]:
-		case !u.kept[g.ref] && !u.released[g.ref] && c.policy.Grace > 0 && c.touchedWithin(g.files, c.policy.Grace):
-			c.garbage.Recent++
+		case !u.kept[g.ref] && !u.released[g.ref] && c.withinGrace(g):
+			if g.resumable {
+				c.garbage.Resumable = append(c.garbage.Resumable, g.unrecorded())
+			}
 		case c.protected(g.ref.object()):
 		case u.kept[g.ref]:
 			if err := c.trim(ctx, g, u.files); err != nil {
@@ -60,6 +75,15 @@ func (c *collector) planObjects(ctx context.Context, u uses) error {
 	return nil
 }
 
+// withinGrace gives files that nothing can resume an hour at most, in case their writer is only out of touch.
+func (c *collector) withinGrace(g *generation) bool {
+	grace := c.policy.Grace
+	if !g.resumable {
+		grace = min(grace, time.Hour)
+	}
+	return grace > 0 && c.touchedWithin(g.files, grace)
+}
+
 func (c *collector) touchedWithin(files []bucket.Object, age time.Duration) bool {
 	return slices.ContainsFunc(files, func(file bucket.Object) bool { return c.now.Sub(file.Modified) < age })
 }
@@ -68,7 +92,7 @@ func (c *collector) discardGeneration(g *generation) {
 	if g.committed {
 		c.garbage.Artifacts = append(c.garbage.Artifacts, g.ref.String())
 	} else {
-		c.garbage.Unfinished = append(c.garbage.Unfinished, g.ref.String())
+		c.garbage.Unfinished = append(c.garbage.Unfinished, g.unrecorded())
 	}
 	for _, file := range g.files {
 		step := thenTheRest

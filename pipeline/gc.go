@@ -18,6 +18,8 @@ import (
 	"github.com/sieveline/sieveline/stages"
 )
 
+const day = 24 * time.Hour
+
 type gcFlags struct {
 	storeFlags
 	policy artifacts.Policy
@@ -25,12 +27,13 @@ type gcFlags struct {
 }
 
 func newGCCommand() *cobra.Command {
-	f := gcFlags{policy: artifacts.Policy{Grace: time.Hour}}
+	f := gcFlags{policy: artifacts.Policy{Grace: 30 * day}}
 	command := &cobra.Command{
 		Use:   "gc",
 		Short: "Remove abandoned attempts, old runs, and the tables that no run needs",
 		Long: "Remove abandoned attempts and the tables that no run needs. With --keep or --older-than, remove this\n" +
-			"pipeline's runs that lie outside every limit given. Tagged runs, the latest and running ones always stay.",
+			"pipeline's runs that lie outside every limit given. Tagged runs, the latest and running ones always stay.\n" +
+			"An interrupted run's checkpoints and finished stages stay for --grace after they were last written.",
 		Example: "  pipeline gc\n  pipeline gc --keep 10 -n\n  pipeline gc --older-than 30d --all-pipelines",
 		Args:    cobra.NoArgs,
 		RunE:    func(command *cobra.Command, _ []string) error { return f.collect(command) },
@@ -39,7 +42,7 @@ func newGCCommand() *cobra.Command {
 	flags := command.Flags()
 	flags.IntVar(&f.policy.Keep, "keep", 0, "keep this `many` of the newest runs")
 	flags.Var((*age)(&f.policy.OlderThan), "older-than", "keep the runs younger than this, such as 12h or 30d")
-	flags.Var((*age)(&f.policy.Grace), "grace", "keep unrecorded work younger than this, so that it can be resumed")
+	flags.Var((*age)(&f.policy.Grace), "grace", "keep work that an interrupted run could resume for this long")
 	flags.BoolVar(&f.all, "all-pipelines", false, "apply the limits to every pipeline in the store")
 	flags.BoolVarP(&f.policy.DryRun, "dry-run", "n", false, "say what would be removed")
 	command.MarkFlagsMutuallyExclusive("all-pipelines", "name")
@@ -84,10 +87,21 @@ func (f *gcFlags) openNamed(ctx context.Context) (*artifacts.Store, error) {
 }
 
 func (f *gcFlags) printGarbage(w io.Writer, garbage *artifacts.Garbage) {
-	for i, names := range [][]string{garbage.Runs, garbage.Artifacts, garbage.Unfinished} {
+	for i, names := range [][]string{garbage.Runs, garbage.Artifacts} {
 		for _, name := range names {
-			fmt.Fprintf(w, "%-10s  %s\n", []string{"run", "artifact", "unfinished"}[i], name)
+			fmt.Fprintf(w, "%-10s  %s\n", []string{"run", "artifact"}[i], name)
 		}
+	}
+	describe := func(work artifacts.Unrecorded) string {
+		return fmt.Sprintf("%s  %s, last written %s", work.Name, humanize.IBytes(uint64(work.Bytes)), humanize.Time(work.Written))
+	}
+	for _, work := range garbage.Unfinished {
+		fmt.Fprintf(w, "%-10s  %s\n", "unfinished", describe(work))
+	}
+	var resumable int64
+	for _, work := range garbage.Resumable {
+		resumable += work.Bytes
+		fmt.Fprintf(w, "%-10s  %s, kept until %s\n", "resumable", describe(work), work.Written.Add(f.policy.Grace).Local().Format("2006-01-02 15:04"))
 	}
 	verb := "Removed"
 	if f.policy.DryRun {
@@ -95,8 +109,9 @@ func (f *gcFlags) printGarbage(w io.Writer, garbage *artifacts.Garbage) {
 	}
 	fmt.Fprintf(w, "%s %s, %s and %s: %s, %s.\n", verb, inspect.Count(len(garbage.Runs), "run"), inspect.Count(len(garbage.Artifacts), "artifact"),
 		inspect.Count(len(garbage.Unfinished), "unfinished attempt"), inspect.Count(garbage.Files, "file"), humanize.IBytes(uint64(garbage.Bytes)))
-	if garbage.Recent > 0 {
-		fmt.Fprintf(w, "Kept %s that a run could still resume: --grace 0 removes that too.\n", inspect.Count(garbage.Recent, "recent attempt"))
+	if resumable > 0 {
+		fmt.Fprintf(w, "Kept %s (%s) that a run could still resume: --grace 0 removes that too.\n",
+			inspect.Count(len(garbage.Resumable), "attempt"), humanize.IBytes(uint64(resumable)))
 	}
 }
 
@@ -108,6 +123,9 @@ func (a *age) Type() string { return "age" }
 func (a *age) String() string {
 	if *a == 0 {
 		return ""
+	}
+	if time.Duration(*a)%day == 0 {
+		return fmt.Sprintf("%dd", time.Duration(*a)/day)
 	}
 	return strings.Replace(time.Duration(*a).String(), "h0m0s", "h", 1)
 }
