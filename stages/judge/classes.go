@@ -26,7 +26,7 @@ func wordsOf(words []uint64, column arrow.Array) []uint64 {
 	words = words[:column.Len()]
 	switch c := column.(type) {
 	case *array.Boolean:
-		set := Trues(c)
+		set := trues(c)
 		for i := range words {
 			words[i] = set[i>>6] >> (i & 63) & 1
 		}
