@@ -14,7 +14,7 @@ func TestGCKeepsWhatARunCouldResumeForAMonth(t *testing.T) {
 	output(t, "run", tinyFile, "--store", store, "--until", "encoded")
 	// This is what a kill leaves: one stage finished, another with half a part, and no record.
 	must(t, os.RemoveAll(filepath.Join(store, "runs")))
-	for _, pattern := range []string{"encode-*/1/manifest.json", "encode-*/1/tables"} {
+	for _, pattern := range []string{"encode-*/1/manifest.json", "*/1/tables"} {
 		names, err := filepath.Glob(filepath.Join(store, "objects", pattern))
 		must(t, err)
 		for _, name := range names {
