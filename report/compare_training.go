@@ -35,12 +35,12 @@ func overlay(trials []*trial, f *family) []*figure {
 	if f != nil {
 		shared, aside = trials[0].label(), f.aside()
 	}
-	c, value, caption := chart.Chart{X: stepAxis, Y: chart.Axis{Label: "accuracy"}}, historyRow.accuracy, "Measured on the monitored rows."
+	c, value, caption := chart.Chart{X: stepAxis, Y: chart.Axis{Label: "accuracy"}}, accuracyOf, "Measured on the monitored rows."
 	switch {
 	case slices.ContainsFunc(trials, func(t *trial) bool { return t.byKind["train"].settings().Monitor.Rows == "" }):
-		c.Y, value, caption = chart.Axis{Label: "loss", Log: true}, historyRow.loss, "The training loss of each model, under its own class weights."
+		c.Y, value, caption = chart.Axis{Label: "loss", Log: true}, lossOf, "The training loss of each model, under its own class weights."
 	case judgedByRecall(trials):
-		c.Y.Label, value, caption = "mean recall", historyRow.meanRecall, "The mean of the two classes' recalls on the monitored rows. A constant answer gives 0.5."
+		c.Y.Label, value, caption = "mean recall", meanRecallOf, "The mean of the two classes' recalls on the monitored rows. A constant answer gives 0.5."
 	}
 	if len(trials) > chart.Styles {
 		caption += fmt.Sprintf(" %d of the %d models are drawn.", chart.Styles, len(trials))

@@ -4,33 +4,16 @@ import (
 	"fmt"
 
 	"github.com/sieveline/sieveline/report/chart"
+	"github.com/sieveline/sieveline/report/results"
 	"github.com/sieveline/sieveline/report/stats"
 )
 
-type pairRow struct {
-	Left         string   `parquet:"left_input"`
-	Right        string   `parquet:"right_input"`
-	Agreement    *float64 `parquet:"agreement"`
-	SharedErrors *int64   `parquet:"shared_errors"`
-	Jaccard      *float64 `parquet:"jaccard"`
-	Recurring    *float64 `parquet:"recurring"`
-	bounds
-}
-
-type recurrenceRow struct {
-	Mistake string   `parquet:"mistake"`
-	Models  int64    `parquet:"models"`
-	Count   int64    `parquet:"count"`
-	Share   *float64 `parquet:"share"`
-	bounds
-}
-
-func (row recurrenceRow) mistakes() string { return spoken(row.Mistake) + "s" }
+func mistakesOf(row results.Recurrence) string { return spoken(row.Mistake) + "s" }
 
 // recurrence returns the rows about false positives, which come first, or else those about errors.
 // Common is the row of the mistakes that every model makes.
-func recurrence(o *output) (rows []recurrenceRow, common recurrenceRow) {
-	for _, rows := range groupBy(rowsOf[recurrenceRow](o, "recurrence"), func(row recurrenceRow) string { return row.Mistake }) {
+func recurrence(o *output) (rows []results.Recurrence, common results.Recurrence) {
+	for _, rows := range groupBy(rowsOf[results.Recurrence](o, "recurrence"), func(row results.Recurrence) string { return row.Mistake }) {
 		return rows, rows[len(rows)-1]
 	}
 	return nil, common
@@ -38,20 +21,20 @@ func recurrence(o *output) (rows []recurrenceRow, common recurrenceRow) {
 
 func agreementMeasures(o *output) measures {
 	var agreement, jaccard, recurring []stats.Estimate
-	for _, pair := range rowsOf[pairRow](o, "pairs") {
-		agreement = append(agreement, pair.around(pair.Agreement))
+	for _, pair := range rowsOf[results.Pair](o, "pairs") {
+		agreement = append(agreement, between(pair.Agreement, pair.Low, pair.High))
 		jaccard, recurring = append(jaccard, stats.Exact(orNaN(pair.Jaccard))), append(recurring, stats.Exact(orNaN(pair.Recurring)))
 	}
 	_, common := recurrence(o)
 	return measures{
-		{"recurring_share", "", common.around(common.Share)},
+		{"recurring_share", "", between(common.Share, common.Low, common.High)},
 		{"agreement", "", spread(agreement)}, {"jaccard", "", spread(jaccard)}, {"recurring", "", spread(recurring)},
 	}
 }
 
 func agreementSection(o *output) section {
 	const mostPairs = 10
-	pairs, g := rowsOf[pairRow](o, "pairs"), grid{Head: []string{"model", "against", "agreement", "shared errors", "Jaccard of false positives"}}
+	pairs, g := rowsOf[results.Pair](o, "pairs"), grid{Head: []string{"model", "against", "agreement", "shared errors", "Jaccard of false positives"}}
 	for _, pair := range first(pairs, mostPairs) {
 		var shared, jaccard cell
 		if pair.SharedErrors != nil {
@@ -65,7 +48,7 @@ func agreementSection(o *output) section {
 	g.omit(len(pairs)-mostPairs, "pairs")
 	s := section{Title: "Agreement between models", Grids: []grid{g.withoutBlankColumns()}}
 	if _, common := recurrence(o); common.Share != nil {
-		s.Notes = []string{fmt.Sprintf("%s of the %s (%s) recur in all %d models.", percent(*common.Share), common.mistakes(), count(common.Count), common.Models)}
+		s.Notes = []string{fmt.Sprintf("%s of the %s (%s) recur in all %d models.", percent(*common.Share), mistakesOf(common), count(common.Count), common.Models)}
 	}
 	return s
 }
@@ -88,7 +71,7 @@ func agreementHeadline(o *output) []field {
 	return []field{
 		{Name: "models", Value: number(count(common.Models))},
 		agreement,
-		{Name: common.mistakes() + " common to all", Value: number(percent(orNaN(common.Share)))},
+		{Name: mistakesOf(common) + " common to all", Value: number(percent(orNaN(common.Share)))},
 	}
 }
 
@@ -98,6 +81,6 @@ func agreementFigures(o *output) []*figure {
 	for _, row := range rows {
 		bars.Add(float64(row.Models), orNaN(row.Share))
 	}
-	return plotted(capitalised(common.mistakes()+" that recur"), "The integers on which any model makes this mistake, by how many models make it.",
-		chart.Chart{X: chart.Axis{Label: "models that make the mistake", Whole: true}, Y: unitAxis("share of the " + common.mistakes()), Series: []chart.Series{bars}})
+	return plotted(capitalised(mistakesOf(common)+" that recur"), "The integers on which any model makes this mistake, by how many models make it.",
+		chart.Chart{X: chart.Axis{Label: "models that make the mistake", Whole: true}, Y: unitAxis("share of the " + mistakesOf(common)), Series: []chart.Series{bars}})
 }

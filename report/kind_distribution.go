@@ -6,29 +6,14 @@ import (
 	"slices"
 
 	"github.com/sieveline/sieveline/report/chart"
+	"github.com/sieveline/sieveline/report/results"
 	"github.com/sieveline/sieveline/report/stats"
 )
-
-type distanceRow struct {
-	Range         string  `parquet:"range"`
-	Reference     string  `parquet:"reference"`
-	Wasserstein   float64 `parquet:"wasserstein"`
-	JSDistance    float64 `parquet:"js_distance"`
-	JSDivergence  float64 `parquet:"js_divergence"`
-	JSAsPublished float64 `parquet:"js_as_published"`
-}
-
-type blockRow struct {
-	Start    uint64  `parquet:"start"`
-	Length   int64   `parquet:"length"`
-	Count    int64   `parquet:"count"`
-	Expected float64 `parquet:"expected"`
-}
 
 const mostRanges = 20
 
 func distributionMeasures(o *output) (all measures) {
-	for _, row := range rowsOf[distanceRow](o, "distances") {
+	for _, row := range rowsOf[results.Distance](o, "distances") {
 		all = append(all, measure{"wasserstein", row.Range, stats.Exact(row.Wasserstein)}, measure{"js_distance", row.Range, stats.Exact(row.JSDistance)},
 			measure{"js_divergence", row.Range, stats.Exact(row.JSDivergence)}, measure{"js_as_published", row.Range, stats.Exact(row.JSAsPublished)})
 	}
@@ -36,7 +21,7 @@ func distributionMeasures(o *output) (all measures) {
 }
 
 func distributionSection(o *output) section {
-	s, rows := section{Title: "Primes per block of " + count(o.settings().Block)}, rowsOf[distanceRow](o, "distances")
+	s, rows := section{Title: "Primes per block of " + count(o.settings().Block)}, rowsOf[results.Distance](o, "distances")
 	if len(rows) == 0 {
 		s.Notes = []string{fmt.Sprintf("Primes were counted in %s.", counted(o.open("blocks").Rows(), "block"))}
 		return s
@@ -51,7 +36,7 @@ func distributionSection(o *output) section {
 }
 
 func distributionHeadline(o *output) (fields []field) {
-	for _, row := range first(rowsOf[distanceRow](o, "distances"), 3) {
+	for _, row := range first(rowsOf[results.Distance](o, "distances"), 3) {
 		fields = append(fields, field{Name: "Wasserstein " + grouped(row.Range), Value: number(fixed(row.Wasserstein, 6))})
 	}
 	if len(fields) == 0 {
@@ -65,10 +50,10 @@ func distributionFigures(o *output) []*figure {
 }
 
 // wholeBlocks samples the blocks that lie within some rows of the input.
-func wholeBlocks(o *output, rows stretch) (runs [][]blockRow) {
+func wholeBlocks(o *output, rows stretch) (runs [][]results.Block) {
 	size := max(o.settings().Block, 1)
-	for _, run := range sampleOf[blockRow](o, "blocks", (rows.lo+size-1)/size, rows.hi/size) {
-		if run = where(run, func(b blockRow) bool { return b.Length == size }); len(run) > 0 {
+	for _, run := range sampleOf[results.Block](o, "blocks", (rows.lo+size-1)/size, rows.hi/size) {
+		if run = where(run, func(b results.Block) bool { return b.Length == size }); len(run) > 0 {
 			runs = append(runs, run)
 		}
 	}
@@ -109,7 +94,7 @@ func countsAlongN(o *output) []*figure {
 
 func countDensities(o *output) []*figure {
 	ranges := []string{o.settings().Reference}
-	for _, row := range rowsOf[distanceRow](o, "distances") {
+	for _, row := range rowsOf[results.Distance](o, "distances") {
 		ranges = append(ranges, row.Range)
 	}
 	c := chart.Chart{X: chart.Axis{Label: "primes in a block", Whole: true}, Y: chart.Axis{Label: "probability density", Include: []float64{0}}}
@@ -130,7 +115,7 @@ func countDensities(o *output) []*figure {
 }
 
 // countDensity returns a frequency polygon, the mean expected count, and the polygon's greatest height.
-func countDensity(blocks []blockRow) (curve chart.Series, expected, peak float64) {
+func countDensity(blocks []results.Block) (curve chart.Series, expected, peak float64) {
 	least, most := blocks[0].Count, blocks[0].Count
 	for _, b := range blocks {
 		least, most, expected = min(least, b.Count), max(most, b.Count), expected+b.Expected/float64(len(blocks))

@@ -8,51 +8,33 @@ import (
 	"strings"
 
 	"github.com/sieveline/sieveline/report/chart"
+	"github.com/sieveline/sieveline/report/results"
 	"github.com/sieveline/sieveline/report/stats"
 )
 
-type ruleRow struct {
-	Divisors    []uint64 `parquet:"divisors"`
-	Agreement   *float64 `parquet:"agreement"`
-	Description string   `parquet:"description"`
-	Rows        int64    `parquet:"rows"`
-	bounds
-}
-
-type baselineRow struct {
-	Metric    string   `parquet:"metric"`
-	Model     *float64 `parquet:"model"`
-	Trivial   *float64 `parquet:"trivial"`
-	Ceiling   *float64 `parquet:"ceiling"`
-	CeilingOf *string  `parquet:"ceiling_of"`
-	Verdict   *string  `parquet:"verdict"`
-	Weighted  bool     `parquet:"weighted"`
-	bounds
-}
-
-// metric tells an accuracy under the model's class weights from the plain one of a metrics stage.
-func (row baselineRow) metric() string {
+// metricOf tells an accuracy under the model's class weights from the plain one of a metrics stage.
+func metricOf(row results.Baseline) string {
 	if row.Weighted {
 		return "weighted_" + row.Metric
 	}
 	return row.Metric
 }
 
-func (row baselineRow) verdict() cell { return word(*cmp.Or(row.Verdict, new(undefined))) }
+func verdictOf(row results.Baseline) cell { return word(*cmp.Or(row.Verdict, new(undefined))) }
 
-func ruleOf(o *output) ruleRow {
-	if rules := rowsOf[ruleRow](o, "rule"); len(rules) > 0 {
+func ruleOf(o *output) results.Rule {
+	if rules := rowsOf[results.Rule](o, "rule"); len(rules) > 0 {
 		return rules[0]
 	}
-	return ruleRow{}
+	return results.Rule{}
 }
 
 func explainMeasures(o *output) measures {
 	rule := ruleOf(o)
-	all := measures{{"agreement", "", rule.around(rule.Agreement)}}
-	for _, row := range rowsOf[baselineRow](o, "baselines") {
-		all = append(all, measure{row.metric(), "", row.around(row.Model)},
-			measure{"trivial", row.metric(), stats.Exact(orNaN(row.Trivial))}, measure{"ceiling", row.metric(), stats.Exact(orNaN(row.Ceiling))})
+	all := measures{{"agreement", "", between(rule.Agreement, rule.Low, rule.High)}}
+	for _, row := range rowsOf[results.Baseline](o, "baselines") {
+		all = append(all, measure{metricOf(row), "", between(row.Model, row.Low, row.High)},
+			measure{"trivial", metricOf(row), stats.Exact(orNaN(row.Trivial))}, measure{"ceiling", metricOf(row), stats.Exact(orNaN(row.Ceiling))})
 	}
 	return all
 }
@@ -67,22 +49,22 @@ func explainSection(o *output) section {
 		return s
 	}
 	g := grid{Head: []string{"", "model", "trivial", "ceiling", "verdict"}}
-	for _, row := range rowsOf[baselineRow](o, "baselines") {
+	for _, row := range rowsOf[results.Baseline](o, "baselines") {
 		if row.CeilingOf != nil {
 			g.Head[3] = "ceiling of the " + *row.CeilingOf
 		}
-		g.add(word(spoken(row.metric())), estimated(row.around(row.Model), 4), number(fixed(orNaN(row.Trivial), 4)), number(fixed(orNaN(row.Ceiling), 4)), row.verdict())
+		g.add(word(spoken(metricOf(row))), estimated(between(row.Model, row.Low, row.High), 4), number(fixed(orNaN(row.Trivial), 4)), number(fixed(orNaN(row.Ceiling), 4)), verdictOf(row))
 	}
 	s.Grids = []grid{g}
 	return s
 }
 
 func explainHeadline(o *output) (fields []field) {
-	for _, row := range first(rowsOf[baselineRow](o, "baselines"), 1) {
+	for _, row := range first(rowsOf[results.Baseline](o, "baselines"), 1) {
 		if !row.Weighted {
 			fields = append(fields, field{"trivial", number(fixed(orNaN(row.Trivial), 4)), true}, field{Name: "ceiling", Value: number(fixed(orNaN(row.Ceiling), 4))})
 		}
-		fields = append(fields, field{Name: "verdict", Value: row.verdict()})
+		fields = append(fields, field{Name: "verdict", Value: verdictOf(row)})
 	}
 	const mostDivisors = 6
 	rule := ruleOf(o)
@@ -102,20 +84,13 @@ func explainFigures(o *output) []*figure {
 	return slices.Concat(learnedLabels(o), effects(o), ruleCases(o))
 }
 
-type effectRow struct {
-	Divisor uint64   `parquet:"divisor"`
-	Class   *string  `parquet:"class"`
-	Effect  *float64 `parquet:"effect"`
-	bounds
-}
-
 func effects(o *output) []*figure {
 	const mostDivisors = 15
-	classes := groupBy(rowsOf[effectRow](o, "effects"), func(row effectRow) string { return *cmp.Or(row.Class, new("")) })
+	classes := groupBy(rowsOf[results.Effect](o, "effects"), func(row results.Effect) string { return *cmp.Or(row.Class, new("")) })
 	c := chart.Chart{X: chart.Axis{Label: "divisor"}, Y: chart.Axis{Label: "change in the mean score"}}
 	classes = first(classes, chart.Styles)
 	for i, rows := range classes {
-		rows = first(slices.SortedFunc(slices.Values(rows), func(a, b effectRow) int { return cmp.Compare(a.Divisor, b.Divisor) }), mostDivisors)
+		rows = first(slices.SortedFunc(slices.Values(rows), func(a, b results.Effect) int { return cmp.Compare(a.Divisor, b.Divisor) }), mostDivisors)
 		series := chart.Series{Name: "probability of the right answer", Mark: chart.Dots, Style: chart.Style(i)}
 		if rows[0].Class != nil {
 			series.Name = "score for " + o.model().className(*rows[0].Class)
@@ -123,7 +98,7 @@ func effects(o *output) []*figure {
 		c.X.Names = nil
 		for k, row := range rows {
 			dodge := 0.6 * ((float64(i)+0.5)/float64(len(classes)) - 0.5)
-			c.X.Names, series.Points = append(c.X.Names, fmt.Sprint(row.Divisor)), append(series.Points, at(float64(k)+dodge, row.around(row.Effect)))
+			c.X.Names, series.Points = append(c.X.Names, fmt.Sprint(row.Divisor)), append(series.Points, at(float64(k)+dodge, between(row.Effect, row.Low, row.High)))
 		}
 		c.Series = append(c.Series, series)
 	}
@@ -134,25 +109,16 @@ func effects(o *output) []*figure {
 	return plotted("Each prime's effect", "The mean score on the multiples of each divisor, less the mean on the other rows, with 95% intervals.", c)
 }
 
-type labelRow struct {
-	Label   string  `parquet:"label"`
-	Rows    int64   `parquet:"rows"`
-	Recall  float64 `parquet:"recall"`
-	Low     float64 `parquet:"low"`
-	High    float64 `parquet:"high"`
-	Learned bool    `parquet:"learned"`
-}
-
 // learnedLabels shows which of many labels, such as gcds, a model gets right.
 func learnedLabels(o *output) []*figure {
 	const fewestLabels, mostLabels, fewestRows = 5, 40, 5
-	rows := first(where(rowsOf[labelRow](o, "learned"), func(row labelRow) bool { return row.Rows >= fewestRows }), mostLabels)
+	rows := first(where(rowsOf[results.Label](o, "learned"), func(row results.Label) bool { return row.Rows >= fewestRows }), mostLabels)
 	if len(rows) < fewestLabels {
 		return nil
 	}
 	c := chart.Chart{X: chart.Axis{Label: cmp.Or(o.model().Target.Column, "label"), Whole: true}, Y: unitAxis("recall")}
 	c.Series = []chart.Series{{Name: "learned", Mark: chart.Dots}, {Name: "not learned", Mark: chart.Dots, Style: 1}}
-	named := slices.ContainsFunc(rows, func(row labelRow) bool {
+	named := slices.ContainsFunc(rows, func(row results.Label) bool {
 		_, err := strconv.Atoi(row.Label)
 		return err != nil
 	})
@@ -173,16 +139,9 @@ func learnedLabels(o *output) []*figure {
 	return plotted("Which answers it learned", caption+cmp.Or(strings.Join(learned, ", "), "none")+".", c)
 }
 
-type caseRow struct {
-	Condition string   `parquet:"condition"`
-	Answers   []string `parquet:"answers"`
-	Rows      int64    `parquet:"rows"`
-	Agreement *float64 `parquet:"agreement"`
-}
-
 func ruleCases(o *output) []*figure {
 	const mostRows = 16
-	rows := rowsOf[caseRow](o, "cases")
+	rows := rowsOf[results.Case](o, "cases")
 	if len(rows) < 2 {
 		return nil
 	}

@@ -4,20 +4,12 @@ import (
 	"fmt"
 
 	"github.com/sieveline/sieveline/report/chart"
+	"github.com/sieveline/sieveline/report/results"
 	"github.com/sieveline/sieveline/report/stats"
 )
 
-type omegaRow struct {
-	BigOmega uint8   `parquet:"big_omega"`
-	Total    int64   `parquet:"total"`
-	Selected int64   `parquet:"selected"`
-	Rate     float64 `parquet:"rate"`
-	Low      float64 `parquet:"low"`
-	High     float64 `parquet:"high"`
-}
-
-func omegaRows(o *output) (rows []omegaRow, total, selected int64) {
-	rows = rowsOf[omegaRow](o, "by_big_omega")
+func omegaRows(o *output) (rows []results.OmegaRate, total, selected int64) {
+	rows = rowsOf[results.OmegaRate](o, "by_big_omega")
 	for _, row := range rows {
 		total, selected = total+row.Total, selected+row.Selected
 	}
@@ -53,7 +45,7 @@ func factorizeSection(o *output) section {
 	}
 	g := grid{Head: []string{"Ω", "integers", selection(o), "rate"}}
 	restTotal, restSelected := total, selected
-	for _, row := range first(where(rows, func(row omegaRow) bool { return row.Selected > 0 }), mostRows) {
+	for _, row := range first(where(rows, func(row results.OmegaRate) bool { return row.Selected > 0 }), mostRows) {
 		g.add(word(fmt.Sprint(row.BigOmega)), number(count(row.Total)), number(count(row.Selected)), number(percent(row.Rate)))
 		restTotal, restSelected = restTotal-row.Total, restSelected-row.Selected
 	}

@@ -7,21 +7,15 @@ import (
 	"slices"
 
 	"github.com/sieveline/sieveline/report/chart"
+	"github.com/sieveline/sieveline/report/results"
 )
-
-type metricRow struct {
-	Metric string   `parquet:"metric"`
-	Class  *string  `parquet:"class"`
-	Value  *float64 `parquet:"value"`
-	bounds
-}
 
 // mostClasses is how many classes a grid lists.
 const mostClasses = 12
 
 func metricsMeasures(o *output) (all measures) {
-	for _, row := range rowsOf[metricRow](o, "metrics") {
-		all = append(all, measure{row.Metric, *cmp.Or(row.Class, new("")), row.around(row.Value)})
+	for _, row := range rowsOf[results.Metric](o, "metrics") {
+		all = append(all, measure{row.Metric, *cmp.Or(row.Class, new("")), between(row.Value, row.Low, row.High)})
 	}
 	return all
 }
@@ -114,12 +108,6 @@ func metricsFigures(o *output) []*figure {
 	return append(confusion(o), rocCurves(o)...)
 }
 
-type confusionRow struct {
-	Label     string  `parquet:"label"`
-	Predicted *string `parquet:"predicted"`
-	Count     int64   `parquet:"count"`
-}
-
 func confusion(o *output) []*figure {
 	common, others := metricsMeasures(o).commonClasses()
 	common = where(common, func(c measure) bool { return c.Value > 0 || len(o.model().Classes) > 0 })
@@ -127,7 +115,7 @@ func confusion(o *output) []*figure {
 		return nil
 	}
 	g, counts := grid{Head: []string{"label ↓ answer →"}}, map[[2]string]int64{}
-	for _, row := range rowsOf[confusionRow](o, "confusion") {
+	for _, row := range rowsOf[results.Cell](o, "confusion") {
 		if row.Predicted != nil {
 			counts[[2]string{row.Label, *row.Predicted}] = row.Count
 		}
@@ -153,14 +141,8 @@ func confusion(o *output) []*figure {
 	return []*figure{{Title: "Confusion table", Caption: "The rows with each label, by the model's answer. A cell is tinted by its share of its row.", Grid: new(g.withoutBlankColumns())}}
 }
 
-type rocRow struct {
-	Class             string  `parquet:"class"`
-	FalsePositiveRate float64 `parquet:"false_positive_rate"`
-	TruePositiveRate  float64 `parquet:"true_positive_rate"`
-}
-
 func rocCurves(o *output) []*figure {
-	curves := groupBy(rowsOf[rocRow](o, "roc"), func(row rocRow) string { return row.Class })
+	curves := groupBy(rowsOf[results.Point](o, "roc"), func(row results.Point) string { return row.Class })
 	if len(curves) == 0 {
 		return nil
 	}

@@ -25,14 +25,9 @@ func orNaN(value *float64) float64 {
 	return *value
 }
 
-// bounds is the interval that many tables give beside a value.
-type bounds struct {
-	Low  *float64 `parquet:"low"`
-	High *float64 `parquet:"high"`
-}
-
-func (b bounds) around(value *float64) stats.Estimate {
-	return stats.Estimate{Value: orNaN(value), Low: orNaN(b.Low), High: orNaN(b.High)}
+// between reads a value and its interval as a table holds them.
+func between(value, low, high *float64) stats.Estimate {
+	return stats.Estimate{Value: orNaN(value), Low: orNaN(low), High: orNaN(high)}
 }
 
 // spread sums up the estimates of several cases as their mean and range. A lone one keeps its interval.

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/sieveline/sieveline/artifacts"
+	"github.com/sieveline/sieveline/report/results"
 	"github.com/sieveline/sieveline/report/stats"
 )
 
@@ -152,8 +153,8 @@ func (t *trial) headline() (fields []field) {
 		fields = answersHeadline(t.byKind["predict"])
 	}
 	if t.byKind["metrics"] == nil {
-		for _, row := range rowsOf[baselineRow](t.byKind["explain"], "baselines") {
-			fields = append(fields, field{Name: spoken(row.metric()), Value: estimated(row.around(row.Model), 4)})
+		for _, row := range rowsOf[results.Baseline](t.byKind["explain"], "baselines") {
+			fields = append(fields, field{Name: spoken(metricOf(row)), Value: estimated(between(row.Model, row.Low, row.High), 4)})
 		}
 	}
 	for _, kind := range []string{"metrics", "explain", "factorize"} {

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/sieveline/sieveline/artifacts/table"
+	"github.com/sieveline/sieveline/report/results"
 	"github.com/sieveline/sieveline/stages/judge"
 )
 
@@ -70,7 +71,7 @@ func (a *Agreement) Plan(context.Context) (Plan, error) {
 	}
 	a.partRows = bulkRows(a.rows, 4*table.BatchRows, 64*table.BatchRows)
 	return Plan{
-		Layout: Layout{Tables: []Table{tableOf[judge.Pair]("pairs"), tableOf[judge.Recurrence]("recurrence")}},
+		Layout: Layout{Tables: []Table{tableOf[results.Pair]("pairs"), tableOf[results.Recurrence]("recurrence")}},
 		Parts:  a.rows.Parts(a.partRows), Size: a.rows.Len(), Unit: "rows",
 	}, nil
 }

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/sieveline/sieveline/report/results"
 	"github.com/sieveline/sieveline/stages/arith"
-	"github.com/sieveline/sieveline/stages/judge"
 )
 
 func TestAgreementGolden(t *testing.T) {
@@ -37,7 +37,7 @@ func TestAgreementOfOverlappingRangesMatchesCounting(t *testing.T) {
 			}
 		}
 	}
-	pairs := rowsOf[judge.Pair](h, output, "pairs")
+	pairs := rowsOf[results.Pair](h, output, "pairs")
 	if len(pairs) != 3 || pairs[0].Left != "seed=1" || pairs[0].Right != "inputs[1]" || pairs[2].Rows != 299_923 {
 		t.Fatalf("%+v", pairs)
 	}
@@ -46,7 +46,7 @@ func TestAgreementOfOverlappingRangesMatchesCounting(t *testing.T) {
 	closeTo(t, "the Jaccard index", *pairs[0].Jaccard, shared/(left+right-shared), 1e-12)
 	closeTo(t, "the recurring share", *pairs[0].Recurring, 2*shared/(left+right), 1e-12)
 	for i, want := range []float64{left + right - 2*shared, 0, shared} {
-		closeTo(t, "a recurrence", float64(rowsOf[judge.Recurrence](h, output, "recurrence")[i].Count), want, 0)
+		closeTo(t, "a recurrence", float64(rowsOf[results.Recurrence](h, output, "recurrence")[i].Count), want, 0)
 	}
 }
 
@@ -55,7 +55,7 @@ func TestAgreementOfSequences(t *testing.T) {
 	rows := []sequenceRow{{N: 1, Label: 5000, Predicted: new(uint64(5000))}, {N: 2, Label: 5, Predicted: new(uint64(6000))}}
 	left := givenPredictions(h, descriptor, rows)
 	rows[1].Predicted = new(uint64(7000))
-	pair := rowsOf[judge.Pair](h, h.run(&Agreement{Inputs: []Input{left, givenPredictions(h, descriptor, rows)}}), "pairs")[0]
+	pair := rowsOf[results.Pair](h, h.run(&Agreement{Inputs: []Input{left, givenPredictions(h, descriptor, rows)}}), "pairs")[0]
 	if *pair.Agreement != 0.5 || *pair.SharedErrors != 1 || pair.Jaccard != nil || pair.SharedFalsePositives != nil {
 		t.Errorf("%+v", pair)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
+	"github.com/sieveline/sieveline/report/results"
 	"github.com/sieveline/sieveline/report/stats"
 	"github.com/sieveline/sieveline/stages/arith"
 	"github.com/sieveline/sieveline/stages/judge"
@@ -29,22 +30,6 @@ type Distribution struct {
 	partRows int64
 }
 
-type blockRow struct {
-	Start    uint64  `parquet:"start"`
-	Length   int64   `parquet:"length"`
-	Count    int64   `parquet:"count"`
-	Expected float64 `parquet:"expected"`
-}
-
-type distanceRow struct {
-	Range         string  `parquet:"range"`
-	Reference     string  `parquet:"reference"`
-	Wasserstein   float64 `parquet:"wasserstein"`
-	JSDistance    float64 `parquet:"js_distance"`
-	JSDivergence  float64 `parquet:"js_divergence"`
-	JSAsPublished float64 `parquet:"js_as_published"`
-}
-
 // Plan implements Stage.
 func (d *Distribution) Plan(context.Context) (Plan, error) {
 	if flags, ok := d.Input.Main().Column("is_prime"); !ok || flags.Type.ID() != arrow.BOOL || !d.Input.Descriptor.Consecutive {
@@ -63,7 +48,7 @@ func (d *Distribution) Plan(context.Context) (Plan, error) {
 	rows, least := d.Input.All(), min(1<<12*d.Block, 1<<22+d.Block) // the work goes with the blocks or the bits
 	d.partRows = bulkRows(rows, least, 16*least)
 	return Plan{
-		Layout: Layout{Tables: []Table{tableOf[blockRow]("blocks"), tableOf[distanceRow]("distances")}, Bytes: blockSize.times(rows.Len() / d.Block)},
+		Layout: Layout{Tables: []Table{tableOf[results.Block]("blocks"), tableOf[results.Distance]("distances")}, Bytes: blockSize.times(rows.Len() / d.Block)},
 		Parts:  rows.Parts(d.partRows), Size: rows.Len(), Unit: "rows",
 	}, nil
 }
@@ -84,10 +69,10 @@ func (d *Distribution) addSample(setting string, rows Rows) error {
 func (d *Distribution) Run(ctx context.Context, part int, w *Work) error {
 	rows, first := d.Input.All().Part(part, d.partRows), d.Input.Descriptor.Span.First
 	var flags judge.Bits
-	var blocks []blockRow
+	var blocks []results.Block
 	counters := []*blockCounter{newBlockCounter(d.Input.All(), rows, d.Block, func(block Rows, count int64) {
 		r := arith.Range{First: first + uint64(block.Lo), Last: first + uint64(block.Hi-1)}
-		blocks = append(blocks, blockRow{r.First, block.Len(), count, arith.ExpectedPrimes(r)})
+		blocks = append(blocks, results.Block{Start: r.First, Length: block.Len(), Count: count, Expected: arith.ExpectedPrimes(r)})
 	})}
 	histograms := make([]stats.Histogram, len(d.samples))
 	for i, sample := range d.samples {
@@ -123,7 +108,7 @@ func (d *Distribution) Combine(_ context.Context, w *Work) error {
 		return err
 	}
 	totals := make([]stats.Histogram, len(d.samples))
-	var distances []distanceRow
+	var distances []results.Distance
 	for i, sample := range d.samples {
 		totals[i] = stats.Histogram{}
 		for _, part := range parts {
@@ -133,9 +118,9 @@ func (d *Distribution) Combine(_ context.Context, w *Work) error {
 		}
 		if own, reference := totals[i], totals[0]; i > 0 {
 			divergence := stats.JSDivergence(own, reference)
-			distances = append(distances, distanceRow{
-				sample.String(), d.samples[0].String(), stats.Wasserstein(own, reference),
-				math.Sqrt(divergence), divergence, stats.JSAsPublished(own, reference),
+			distances = append(distances, results.Distance{
+				Range: sample.String(), Reference: d.samples[0].String(), Wasserstein: stats.Wasserstein(own, reference),
+				JSDistance: math.Sqrt(divergence), JSDivergence: divergence, JSAsPublished: stats.JSAsPublished(own, reference),
 			})
 		}
 	}

@@ -3,6 +3,7 @@ package stages
 import (
 	"testing"
 
+	"github.com/sieveline/sieveline/report/results"
 	"github.com/sieveline/sieveline/report/stats"
 	"github.com/sieveline/sieveline/stages/arith"
 )
@@ -22,7 +23,7 @@ func TestDistributionGivesThePrimePapersTable1(t *testing.T) {
 	output := h.run(&Distribution{
 		Input: sievePrimes(h, span(0, 3e6)), Block: 1000, Reference: Rows{1e6, 3e6}, Compare: []Rows{{0, 1e6}, {1e4, 1e6}, {0, 1e5}},
 	})
-	rows := rowsOf[distanceRow](h, output, "distances")
+	rows := rowsOf[results.Distance](h, output, "distances")
 	for i, want := range [][4]float64{{9.339, .762023, .527663, .278428}, {8.890495, .234367, .524096, .274676}, {26.761, .737611, .965317, .931838}} {
 		for k, got := range [4]float64{rows[i].Wasserstein, rows[i].JSAsPublished, rows[i].JSDistance, rows[i].JSDivergence} {
 			closeTo(t, rows[i].Range, got, want[k], 5e-7)
@@ -44,7 +45,7 @@ func TestDistributionOfBlocksThatCrossParts(t *testing.T) {
 	samples := []Rows{{5, length}, {69_000, 140_003}}
 	output := h.run(&Distribution{Input: sievePrimes(h, span(first, first+length)), Block: block, Reference: samples[0], Compare: samples[1:]})
 	var at int64
-	for _, row := range rowsOf[blockRow](h, output, "blocks") {
+	for _, row := range rowsOf[results.Block](h, output, "blocks") {
 		if row.Start != first+uint64(at) || row.Length != min(block, length-at) || uint64(row.Count) != primesIn(at, at+row.Length) {
 			t.Fatalf("at row %d: %+v", at, row)
 		}
@@ -57,7 +58,7 @@ func TestDistributionOfBlocksThatCrossParts(t *testing.T) {
 			histograms[i][primesIn(lo, lo+block)]++
 		}
 	}
-	closeTo(t, "the distance", rowsOf[distanceRow](h, output, "distances")[0].Wasserstein, stats.Wasserstein(histograms[0], histograms[1]), 1e-12)
+	closeTo(t, "the distance", rowsOf[results.Distance](h, output, "distances")[0].Wasserstein, stats.Wasserstein(histograms[0], histograms[1]), 1e-12)
 }
 
 func TestDistributionMistakes(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/sieveline/sieveline/report/results"
 	"github.com/sieveline/sieveline/stages/explain"
 	"github.com/sieveline/sieveline/stages/judge"
 )
@@ -45,8 +46,8 @@ func (e *Explain) Plan(context.Context) (Plan, error) {
 	}
 	return Plan{
 		Layout: Layout{Tables: []Table{
-			tableOf[explain.Rule]("rule"), tableOf[explain.Case]("cases"), tableOf[explain.Effect]("effects"),
-			tableOf[explain.Baseline]("baselines"), tableOf[explain.Label]("learned"),
+			tableOf[results.Rule]("rule"), tableOf[results.Case]("cases"), tableOf[results.Effect]("effects"),
+			tableOf[results.Baseline]("baselines"), tableOf[results.Label]("learned"),
 		}, Descriptor: e.Input.analysed()},
 		Parts: 1, Size: min(e.Input.All().Len(), e.Sample), Unit: "rows",
 	}, nil
@@ -83,7 +84,7 @@ func (e *Explain) Run(ctx context.Context, _ int, w *Work) error {
 	}
 	found := sample.Explain(w.Threads())
 	return errors.Join(
-		WriteRows(w, "rule", []explain.Rule{found.Rule}), WriteRows(w, "cases", found.Cases), WriteRows(w, "effects", found.Effects),
+		WriteRows(w, "rule", []results.Rule{found.Rule}), WriteRows(w, "cases", found.Cases), WriteRows(w, "effects", found.Effects),
 		WriteRows(w, "baselines", found.Baselines), WriteRows(w, "learned", found.Labels),
 	)
 }

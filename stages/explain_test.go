@@ -9,23 +9,23 @@ import (
 	"testing"
 
 	"github.com/sieveline/sieveline/encoding"
+	"github.com/sieveline/sieveline/report/results"
 	"github.com/sieveline/sieveline/stages/arith"
-	"github.com/sieveline/sieveline/stages/explain"
 )
 
 type explained struct {
 	*testing.T
-	explain.Rule
-	accuracy, loss explain.Baseline
-	effects        []explain.Effect
+	results.Rule
+	accuracy, loss results.Baseline
+	effects        []results.Effect
 }
 
 func explainRows[T any](t *testing.T, descriptor Descriptor, rows []T) explained {
 	t.Helper()
 	h := newHarness(t)
 	output := h.run(&Explain{Input: givenPredictions(h, descriptor, rows), Sample: 1 << 19})
-	baselines := rowsOf[explain.Baseline](h, output, "baselines")
-	return explained{t, rowsOf[explain.Rule](h, output, "rule")[0], baselines[0], baselines[1], rowsOf[explain.Effect](h, output, "effects")}
+	baselines := rowsOf[results.Baseline](h, output, "baselines")
+	return explained{t, rowsOf[results.Rule](h, output, "rule")[0], baselines[0], baselines[1], rowsOf[results.Effect](h, output, "effects")}
 }
 
 func (e explained) says(description string, primes ...uint64) explained {

@@ -7,6 +7,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/sieveline/sieveline/artifacts/table"
+	"github.com/sieveline/sieveline/report/results"
 	"github.com/sieveline/sieveline/stages/arith"
 	"github.com/sieveline/sieveline/stages/factors"
 	"github.com/sieveline/sieveline/stages/judge"
@@ -47,7 +48,7 @@ func (f *Factorize) Plan(context.Context) (Plan, error) {
 	f.partRows = bulkRows(rows, least, 16*least)
 	return Plan{
 		Layout: Layout{Tables: []Table{
-			{Name: "factors", Schema: factors.Schema, Rows: UnknownRows}, tableOf[factors.Rate]("by_big_omega"),
+			{Name: "factors", Schema: factors.Schema, Rows: UnknownRows}, tableOf[results.OmegaRate]("by_big_omega"),
 		}, Descriptor: f.Input.analysed(), Bytes: f.rowSize().times(rows.Len())},
 		Parts: rows.Parts(f.partRows), Size: rows.Len(), Unit: "rows",
 	}, nil

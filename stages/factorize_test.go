@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/sieveline/sieveline/internal/testenv"
-	"github.com/sieveline/sieveline/stages/factors"
+	"github.com/sieveline/sieveline/report/results"
 )
 
 type factorRow struct {
@@ -66,7 +66,7 @@ func TestFactorizeCountsRangesAsItDoesLists(t *testing.T) {
 		}
 		tables := func() string {
 			out := h.run(&Factorize{Input: givenPredictions(h, descriptor, rows), Select: "errors"})
-			return fmt.Sprint(rowsOf[factors.Rate](h, out, "by_big_omega"), len(rowsOf[factorRow](h, out, "factors")))
+			return fmt.Sprint(rowsOf[results.OmegaRate](h, out, "by_big_omega"), len(rowsOf[factorRow](h, out, "factors")))
 		}
 		asRange := tables()
 		if descriptor.Consecutive = false; tables() != asRange {

@@ -7,6 +7,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/sieveline/sieveline/artifacts/table"
+	"github.com/sieveline/sieveline/report/results"
 	"github.com/sieveline/sieveline/report/stats"
 	"github.com/sieveline/sieveline/stages/judge"
 )
@@ -44,7 +45,7 @@ func (m *Metrics) Plan(context.Context) (plan Plan, err error) {
 	m.partRows = bulkRows(rows, table.BatchRows*max(1, 4/copies), table.BatchRows*(64/copies))
 	return Plan{
 		Layout: Layout{Tables: []Table{
-			tableOf[judge.Metric]("metrics"), tableOf[judge.Cell]("confusion"), tableOf[judge.Point]("roc"),
+			tableOf[results.Metric]("metrics"), tableOf[results.Cell]("confusion"), tableOf[results.Point]("roc"),
 			{Name: "ranks", Schema: judge.RunSchema, Rows: UnknownRows, Scratch: true},
 		}, Descriptor: m.Input.analysed(), Bytes: rankSize.times(copies * rows.Len())},
 		Parts: rows.Parts(m.partRows), Size: rows.Len(), Unit: "rows",

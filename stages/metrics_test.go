@@ -12,15 +12,14 @@ import (
 	"gonum.org/v1/gonum/integrate"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/sieveline/sieveline/stages/factors"
-	"github.com/sieveline/sieveline/stages/judge"
+	"github.com/sieveline/sieveline/report/results"
 )
 
 // measured returns the values of a metrics stage by "metric" or "metric class". Null is NaN.
 func measured(h harness, output Input) map[string]float64 {
 	h.Helper()
 	values := map[string]float64{}
-	for _, m := range rowsOf[judge.Metric](h, output, "metrics") {
+	for _, m := range rowsOf[results.Metric](h, output, "metrics") {
 		name := strings.TrimSpace(m.Metric + " " + *cmp.Or(m.Class, new("")))
 		values[name] = *cmp.Or(m.Value, new(math.NaN()))
 	}
@@ -54,7 +53,7 @@ func TestThePrimePapersFiguresForTheWheelOf30(t *testing.T) {
 		t.Errorf("%d false positives", got)
 	}
 	totals, rates := []int64{138_318, 390_411, 493_084, 407_218, 264_736}, []float64{0, .6067, .2556, .0702, .0125}
-	for i, row := range rowsOf[factors.Rate](h, factorised, "by_big_omega")[:5] {
+	for i, row := range rowsOf[results.OmegaRate](h, factorised, "by_big_omega")[:5] {
 		closeTo(t, fmt.Sprint("the total at Ω = ", row.BigOmega), float64(row.Total), float64(totals[i]), 0)
 		closeTo(t, fmt.Sprint("the rate at Ω = ", row.BigOmega), row.Rate, rates[i], 5e-5)
 	}
@@ -111,7 +110,7 @@ func TestMetricsOfThreeClassesAgreeWithGonum(t *testing.T) {
 
 func confusionOf(h harness, output Input) string {
 	var cells []string
-	for _, cell := range rowsOf[judge.Cell](h, output, "confusion") {
+	for _, cell := range rowsOf[results.Cell](h, output, "confusion") {
 		if cell.Count > 0 {
 			cells = append(cells, fmt.Sprintf("%s→%s:%d", cell.Label, *cmp.Or(cell.Predicted, new("null")), cell.Count))
 		}

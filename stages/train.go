@@ -3,6 +3,7 @@ package stages
 import (
 	"context"
 
+	"github.com/sieveline/sieveline/report/results"
 	"github.com/sieveline/sieveline/stages/learn"
 	"github.com/sieveline/sieveline/train"
 	"github.com/sieveline/sieveline/train/nets"
@@ -101,7 +102,7 @@ func (t *Train) Plan(ctx context.Context) (plan Plan, err error) {
 	plan = Plan{Parts: 1, Size: int64(t.model.Steps), Unit: "steps"}
 	plan.Descriptor = Descriptor{Inputs: input.Inputs, Encoding: input.Encoding, Model: &t.model}
 	plan.Bytes = t.size()
-	plan.Tables = []Table{tableOf[weightRow]("weights"), tableOf[historyRow]("history"), tableOf[learn.Interval]("seen")}
+	plan.Tables = []Table{tableOf[weightRow]("weights"), tableOf[results.History]("history"), tableOf[learn.Interval]("seen")}
 	if t.KeepEvery > 0 {
 		plan.Tables = append(plan.Tables, tableOf[keptRow]("checkpoints"))
 	}

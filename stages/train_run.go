@@ -121,13 +121,5 @@ func (t *Train) writeSeen(ctx context.Context, w *Work) (err error) {
 		return err
 	}
 	inherited := t.StartFrom.OpenTable("seen")
-	for batch, err := range inherited.Scan(ctx, 0, inherited.Rows()) {
-		if err == nil {
-			err = w.WriteRecord("seen", batch)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	return w.Copy("seen", inherited, Rows{0, inherited.Rows()})
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/sieveline/sieveline/artifacts/table"
+	"github.com/sieveline/sieveline/report/results"
 	"github.com/sieveline/sieveline/stages/learn"
 	"github.com/sieveline/sieveline/train"
 )
@@ -20,19 +21,6 @@ type keptRow struct {
 	Name   string    `parquet:"name"`
 	Shape  []int64   `parquet:"shape"`
 	Values []float32 `parquet:"values"`
-}
-
-type historyRow struct {
-	Step              int64    `parquet:"step"`
-	Epoch             int64    `parquet:"epoch"`
-	Loss              float64  `parquet:"loss"`
-	Rate              float64  `parquet:"rate"`
-	Accuracy          *float64 `parquet:"accuracy"`
-	LogLoss           *float64 `parquet:"log_loss"`
-	PositiveRecall    *float64 `parquet:"positive_recall"`
-	NegativeRecall    *float64 `parquet:"negative_recall"`
-	PositivePrecision *float64 `parquet:"positive_precision"`
-	HoldoutLoss       *float64 `parquet:"holdout_loss"`
 }
 
 func weightRows(tensors []train.Tensor) []weightRow {
@@ -72,8 +60,8 @@ func convert[To, From int | int64](values []From) []To {
 	return converted
 }
 
-func historyRows(history []train.Record) []historyRow {
-	rows := make([]historyRow, len(history))
+func historyRows(history []train.Record) []results.History {
+	rows := make([]results.History, len(history))
 	for i, record := range history {
 		metric := func(name string) *float64 {
 			if value, measured := record.Metrics[name]; measured {
@@ -81,7 +69,7 @@ func historyRows(history []train.Record) []historyRow {
 			}
 			return nil
 		}
-		rows[i] = historyRow{
+		rows[i] = results.History{
 			Step: int64(record.Step), Epoch: int64(record.Epoch), Loss: record.Loss, Rate: record.Rate,
 			Accuracy: metric(learn.Accuracy), LogLoss: metric(learn.LogLoss),
 			PositiveRecall: metric(learn.PositiveRecall), NegativeRecall: metric(learn.NegativeRecall),

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/sieveline/sieveline/artifacts/table"
+	"github.com/sieveline/sieveline/report/results"
 	"github.com/sieveline/sieveline/stages/arith"
 	"github.com/sieveline/sieveline/stages/learn"
 	"github.com/sieveline/sieveline/train/nets"
@@ -174,8 +175,8 @@ func TestWatchingDoesNotSteer(t *testing.T) {
 			loss += math.Log(1/float64(row.Probability) - 1)
 		}
 	}
-	history := rowsOf[historyRow](h, model, "history")
-	row := history[slices.IndexFunc(history, func(row historyRow) bool { return row.Step == 20 })]
+	history := rowsOf[results.History](h, model, "history")
+	row := history[slices.IndexFunc(history, func(row results.History) bool { return row.Step == 20 })]
 	if *row.Accuracy != right/1000 || math.Abs(*row.LogLoss-loss/1000) > 1e-9 {
 		t.Errorf("monitored %v and %v, predicted %v and %v", *row.Accuracy, *row.LogLoss, right/1000, loss/1000)
 	}

@@ -8,8 +8,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/memory"
 
-	"github.com/sieveline/sieveline/stages/explain"
-	"github.com/sieveline/sieveline/stages/judge"
+	"github.com/sieveline/sieveline/report/results"
 )
 
 func (h harness) column(output Input, name string) (column arrow.Array) {
@@ -47,8 +46,8 @@ func TestPredictionsWithoutLabelsAreTheSameAnswers(t *testing.T) {
 		h.run(&Explain{Input: without, Sample: 1000})
 
 		compared := h.run(&Agreement{Inputs: []Input{with, without}})
-		pair := rowsOf[judge.Pair](h, compared, "pairs")[0]
-		if pair.Rows != 1 || *pair.Agreement != 1 || pair.LeftErrors != nil || pair.Jaccard != nil || len(rowsOf[judge.Recurrence](h, compared, "recurrence")) > 0 {
+		pair := rowsOf[results.Pair](h, compared, "pairs")[0]
+		if pair.Rows != 1 || *pair.Agreement != 1 || pair.LeftErrors != nil || pair.Jaccard != nil || len(rowsOf[results.Recurrence](h, compared, "recurrence")) > 0 {
 			t.Errorf("%s: %+v", stage.Target.Column, pair)
 		}
 	}
@@ -66,10 +65,10 @@ func TestExplainFindsTheSameRuleWithoutLabels(t *testing.T) {
 			t.Errorf("%s has %d rows", table.Name, table.Rows())
 		}
 	}
-	if got, want := mustJSON(rowsOf[explain.Effect](h, output, "effects")), mustJSON(rowsOf[explain.Effect](h, with, "effects")); !slices.Equal(got, want) {
+	if got, want := mustJSON(rowsOf[results.Effect](h, output, "effects")), mustJSON(rowsOf[results.Effect](h, with, "effects")); !slices.Equal(got, want) {
 		t.Errorf("the effects are %s, want %s", got, want)
 	}
-	if rule := rowsOf[explain.Rule](h, output, "rule")[0]; !slices.Equal(rule.Primes, []uint64{2, 3}) {
+	if rule := rowsOf[results.Rule](h, output, "rule")[0]; !slices.Equal(rule.Primes, []uint64{2, 3}) {
 		t.Errorf("%+v", rule)
 	}
 }

@@ -48,6 +48,19 @@ func (w *Work) WriteRecord(name string, record arrow.Record) error {
 	return writer.Write(record)
 }
 
+// Copy appends some rows of a table to one with the same columns.
+func (w *Work) Copy(name string, from *table.Table, rows Rows) error {
+	for batch, err := range from.Scan(w.ctx, rows.Lo, rows.Hi) {
+		if err == nil {
+			err = w.WriteRecord(name, batch)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (w *Work) writer(name string) (*artifacts.FileWriter, error) {
 	if err := w.ctx.Err(); err != nil {
 		return nil, err

@@ -5,26 +5,12 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/sieveline/sieveline/report/results"
 	"github.com/sieveline/sieveline/report/stats"
 	"github.com/sieveline/sieveline/stages/arith"
 )
 
-// A Baseline is a row of the baselines table: the model between chance and the ceiling, in one metric.
-type Baseline struct {
-	Metric    string   `parquet:"metric"`
-	Model     *float64 `parquet:"model"`
-	Low       *float64 `parquet:"low"`
-	High      *float64 `parquet:"high"`
-	Trivial   *float64 `parquet:"trivial"`
-	Ceiling   *float64 `parquet:"ceiling"`
-	CeilingOf *string  `parquet:"ceiling_of"`
-	GapClosed *float64 `parquet:"gap_closed"`
-	Verdict   *string  `parquet:"verdict"`
-	Weighted  bool     `parquet:"weighted"`
-	Rows      int64    `parquet:"rows"`
-}
-
-func (s *Sample) baselines(found *finding) []Baseline {
+func (s *Sample) baselines(found *finding) []results.Baseline {
 	weights := slices.Repeat([]float64{1}, int(s.Classes.None()))
 	copy(weights, s.Weights)
 	hits, trials := make([]uint64, len(weights)), make([]uint64, len(weights))
@@ -38,7 +24,7 @@ func (s *Sample) baselines(found *finding) []Baseline {
 	trivial := s.bestByCase(weights, 1, func(int32) int { return 0 })
 	ceiling, source := s.ceiling(weights, trials, trivial, found)
 	blindAccuracy, blindLoss := s.blind(weights)
-	rows := []Baseline{
+	rows := []results.Baseline{
 		compare("accuracy", stats.WeightedRate(hits, trials, weights), blindAccuracy, trivial.Accuracy, ceiling.Accuracy, +1),
 		compare("log_loss", loss.Mean().Within(0, math.Inf(1)), blindLoss, trivial.LogLoss, ceiling.LogLoss, -1),
 	}
@@ -52,8 +38,8 @@ func (s *Sample) baselines(found *finding) []Baseline {
 }
 
 // compare gives a verdict on a metric that is better in the direction of sign.
-func compare(metric string, model, blind stats.Estimate, trivial, ceiling, sign float64) Baseline {
-	row := Baseline{Metric: metric, Trivial: stats.OrNull(trivial), Ceiling: stats.OrNull(ceiling)}
+func compare(metric string, model, blind stats.Estimate, trivial, ceiling, sign float64) results.Baseline {
+	row := results.Baseline{Metric: metric, Trivial: stats.OrNull(trivial), Ceiling: stats.OrNull(ceiling)}
 	row.Model, row.Low, row.High = model.Cells()
 	worst, best := min(sign*model.Low, sign*model.High), max(sign*model.Low, sign*model.High)
 	if sign*(ceiling-trivial) > (best-worst)/2 {

@@ -6,6 +6,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/sieveline/sieveline/internal/shuffle"
+	"github.com/sieveline/sieveline/report/results"
 	"github.com/sieveline/sieveline/report/stats"
 	"github.com/sieveline/sieveline/stages/arith"
 	"github.com/sieveline/sieveline/stages/judge"
@@ -93,11 +94,11 @@ func (s *Sample) Take(r *judge.Reader) {
 
 // An Explanation holds the rows of the explain stage's tables.
 type Explanation struct {
-	Rule      Rule
-	Cases     []Case
-	Effects   []Effect
-	Baselines []Baseline
-	Labels    []Label
+	Rule      results.Rule
+	Cases     []results.Case
+	Effects   []results.Effect
+	Baselines []results.Baseline
+	Labels    []results.Label
 }
 
 // Explain analyses the sample. Without labels there are no Baselines and no Labels.

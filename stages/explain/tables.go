@@ -4,31 +4,12 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/sieveline/sieveline/report/results"
 	"github.com/sieveline/sieveline/report/stats"
 )
 
-// Rule is the one row of the rule table.
-type Rule struct {
-	Primes      []uint64 `parquet:"primes"`
-	Agreement   *float64 `parquet:"agreement"`
-	Description string   `parquet:"description"`
-	Low         *float64 `parquet:"low"`
-	High        *float64 `parquet:"high"`
-	Rows        int64    `parquet:"rows"`
-	Fits        bool     `parquet:"fits"`
-	Divisors    []uint64 `parquet:"divisors"`
-}
-
-// A Case is a row of the cases table. The first whose condition holds applies.
-type Case struct {
-	Condition string   `parquet:"condition"`
-	Answers   []string `parquet:"answers"`
-	Rows      int64    `parquet:"rows"`
-	Agreement *float64 `parquet:"agreement"`
-}
-
-func (s *Sample) ruleRows(found *finding, effects []Effect) (Rule, []Case) {
-	row := Rule{Description: s.describe(found, effects), Rows: int64(len(s.heldOut))}
+func (s *Sample) ruleRows(found *finding, effects []results.Effect) (results.Rule, []results.Case) {
+	row := results.Rule{Description: s.describe(found, effects), Rows: int64(len(s.heldOut))}
 	if found == nil {
 		return row, nil
 	}
@@ -42,28 +23,18 @@ func (s *Sample) ruleRows(found *finding, effects []Effect) (Rule, []Case) {
 			agreed[i]++
 		}
 	}
-	var cases []Case
+	var cases []results.Case
 	for i, c := range found.cases {
-		cases = append(cases, Case{c.condition, found.groups.names[c.group], int64(rows[i]), stats.OrNull(stats.Rate(agreed[i], rows[i]).Value)})
+		cases = append(cases, results.Case{
+			Condition: c.condition, Answers: found.groups.names[c.group],
+			Rows: int64(rows[i]), Agreement: stats.OrNull(stats.Rate(agreed[i], rows[i]).Value),
+		})
 	}
 	return row, cases
 }
 
-// An Effect is a row of the effects table: how the mean score differs on the multiples of a prime power.
-type Effect struct {
-	Prime     uint64   `parquet:"prime"`
-	Divisor   uint64   `parquet:"divisor"`
-	Class     *string  `parquet:"class"`
-	Effect    *float64 `parquet:"effect"`
-	Low       *float64 `parquet:"low"`
-	High      *float64 `parquet:"high"`
-	Multiples *float64 `parquet:"score_of_multiples"`
-	Others    *float64 `parquet:"score_of_others"`
-	Rows      int64    `parquet:"rows"`
-}
-
 // effects covers the primes below 100, and the primes and powers that the rule uses.
-func (s *Sample) effects(x *index, found *finding) (effects []Effect) {
+func (s *Sample) effects(x *index, found *finding) (effects []results.Effect) {
 	scored := s.Classes.Scored()
 	for i, scores := range s.scores {
 		var class *string
@@ -83,7 +54,7 @@ func (s *Sample) effects(x *index, found *finding) (effects []Effect) {
 				continue
 			}
 			own, others := multiples[k], all.Without(multiples[k])
-			e := Effect{
+			e := results.Effect{
 				Prime: test.prime, Divisor: test.power, Class: class, Rows: int64(own.Count),
 				Multiples: stats.OrNull(own.Mean().Value), Others: stats.OrNull(others.Mean().Value),
 			}
@@ -94,21 +65,10 @@ func (s *Sample) effects(x *index, found *finding) (effects []Effect) {
 	return effects
 }
 
-// A Label is a row of the learned table: how the model does on the rows with one label.
-type Label struct {
-	Label       string  `parquet:"label"`
-	Rows        int64   `parquet:"rows"`
-	Recall      float64 `parquet:"recall"`
-	Low         float64 `parquet:"low"`
-	High        float64 `parquet:"high"`
-	Learned     bool    `parquet:"learned"`
-	UsualAnswer *string `parquet:"usual_answer"`
-}
-
-func (s *Sample) labelRows() []Label { return s.labelsOf(s.search, s.heldOut) }
+func (s *Sample) labelRows() []results.Label { return s.labelsOf(s.search, s.heldOut) }
 
 // labelsOf calls a label learned when its recall is surely above a half.
-func (s *Sample) labelsOf(sets ...[]int32) (labels []Label) {
+func (s *Sample) labelsOf(sets ...[]int32) (labels []results.Label) {
 	rows, hits := make([]uint64, s.Classes.None()), make([]uint64, s.Classes.None())
 	mistakes := make([]map[int32]uint64, len(rows))
 	for _, set := range sets {
@@ -134,7 +94,10 @@ func (s *Sample) labelsOf(sets ...[]int32) (labels []Label) {
 				usual, most = answer, count
 			}
 		}
-		labels = append(labels, Label{s.Classes.Names[label], int64(rows[label]), recall.Value, recall.Low, recall.High, recall.Low > 0.5, s.Classes.Name(usual)})
+		labels = append(labels, results.Label{
+			Label: s.Classes.Names[label], Rows: int64(rows[label]), Recall: recall.Value, Low: recall.Low, High: recall.High,
+			Learned: recall.Low > 0.5, UsualAnswer: s.Classes.Name(usual),
+		})
 	}
 	return labels
 }

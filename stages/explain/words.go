@@ -10,6 +10,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/sieveline/sieveline/report/results"
 	"github.com/sieveline/sieveline/stages/arith"
 )
 
@@ -92,7 +93,7 @@ func (s *Sample) casesSentence(r *rule) string {
 }
 
 // describe says what the model has learned.
-func (s *Sample) describe(found *finding, effects []Effect) string {
+func (s *Sample) describe(found *finding, effects []results.Effect) string {
 	if min(len(s.search), len(s.heldOut)) < leastRows {
 		return fmt.Sprintf("There are too few rows (%d) to look for a rule.", len(s.subjects))
 	}
@@ -117,13 +118,13 @@ func (s *Sample) describe(found *finding, effects []Effect) string {
 
 // strongestEffects names the few primes that move a score most, among those that move one by five
 // points and by four standard errors.
-func (s *Sample) strongestEffects(effects []Effect) string {
+func (s *Sample) strongestEffects(effects []results.Effect) string {
 	const most = 4
-	effects = slices.DeleteFunc(slices.Clone(effects), func(e Effect) bool {
+	effects = slices.DeleteFunc(slices.Clone(effects), func(e results.Effect) bool {
 		return e.Low == nil || math.Abs(*e.Effect) < max(0.05, *e.High-*e.Low)
 	})
-	variance := func(e Effect) float64 { return *e.Effect * *e.Effect * float64(e.Rows) }
-	slices.SortStableFunc(effects, func(a, b Effect) int { return cmp.Compare(variance(b), variance(a)) })
+	variance := func(e results.Effect) float64 { return *e.Effect * *e.Effect * float64(e.Rows) }
+	slices.SortStableFunc(effects, func(a, b results.Effect) int { return cmp.Compare(variance(b), variance(a)) })
 	var primes []uint64
 	for _, e := range effects {
 		if len(primes) < most && !slices.Contains(primes, e.Prime) {

@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/memory"
 
 	"github.com/sieveline/sieveline/artifacts/table"
+	"github.com/sieveline/sieveline/report/results"
 	"github.com/sieveline/sieveline/report/stats"
 	"github.com/sieveline/sieveline/stages/arith"
 	"github.com/sieveline/sieveline/stages/judge"
@@ -129,18 +130,8 @@ func nullAtZero(values []uint8, integers []uint64) arrow.Array {
 	return builder.NewArray()
 }
 
-// A Rate is a row of the by_big_omega table.
-type Rate struct {
-	BigOmega uint8   `parquet:"big_omega"`
-	Total    int64   `parquet:"total"`
-	Selected int64   `parquet:"selected"`
-	Rate     float64 `parquet:"rate"`
-	Low      float64 `parquet:"low"`
-	High     float64 `parquet:"high"`
-}
-
 // Rates adds up tallies, and lists each Ω that occurs.
-func Rates(tallies []Tally) (rates []Rate) {
+func Rates(tallies []Tally) (rates []results.OmegaRate) {
 	for bigOmega := range len(Tally{}.Selected) {
 		var selected, total uint64
 		for i := range tallies {
@@ -149,7 +140,9 @@ func Rates(tallies []Tally) (rates []Rate) {
 		}
 		if total > 0 {
 			rate := stats.Rate(selected, total)
-			rates = append(rates, Rate{uint8(bigOmega), int64(total), int64(selected), rate.Value, rate.Low, rate.High})
+			rates = append(rates, results.OmegaRate{
+				BigOmega: uint8(bigOmega), Total: int64(total), Selected: int64(selected), Rate: rate.Value, Low: rate.Low, High: rate.High,
+			})
 		}
 	}
 	return rates

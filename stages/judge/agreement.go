@@ -7,6 +7,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/bitutil"
 
 	"github.com/sieveline/sieveline/internal/shuffle"
+	"github.com/sieveline/sieveline/report/results"
 	"github.com/sieveline/sieveline/report/stats"
 )
 
@@ -120,31 +121,13 @@ func (c *Comparison) Add(other Comparison) {
 	}
 }
 
-// A Pair is a row of the pairs table.
-type Pair struct {
-	Left                 string   `parquet:"left_input"`
-	Right                string   `parquet:"right_input"`
-	Rows                 int64    `parquet:"rows"`
-	Agreement            *float64 `parquet:"agreement"`
-	Low                  *float64 `parquet:"low"`
-	High                 *float64 `parquet:"high"`
-	LeftErrors           *int64   `parquet:"left_errors"`
-	RightErrors          *int64   `parquet:"right_errors"`
-	SharedErrors         *int64   `parquet:"shared_errors"`
-	LeftFalsePositives   *int64   `parquet:"left_false_positives"`
-	RightFalsePositives  *int64   `parquet:"right_false_positives"`
-	SharedFalsePositives *int64   `parquet:"shared_false_positives"`
-	Jaccard              *float64 `parquet:"jaccard"`
-	Recurring            *float64 `parquet:"recurring"`
-}
-
 // PairRows lists each pair of the named models. Errors need labels, and false positives need two classes as well.
-func (c *Comparison) PairRows(names []string, labelled, binary bool) (rows []Pair) {
+func (c *Comparison) PairRows(names []string, labelled, binary bool) (rows []results.Pair) {
 	for i, left := range names {
 		for _, right := range names[i+1:] {
 			pair := c.Pairs[len(rows)]
 			errors, o := pair.Errors, pair.FalsePositives
-			row := Pair{Left: left, Right: right, Rows: int64(pair.Rows)}
+			row := results.Pair{Left: left, Right: right, Rows: int64(pair.Rows)}
 			row.Agreement, row.Low, row.High = stats.Rate(pair.Same, pair.Rows).Cells()
 			if labelled {
 				row.LeftErrors, row.RightErrors, row.SharedErrors = new(int64(errors.Left)), new(int64(errors.Right)), new(int64(errors.Shared))
@@ -160,18 +143,8 @@ func (c *Comparison) PairRows(names []string, labelled, binary bool) (rows []Pai
 	return rows
 }
 
-// A Recurrence is a row of the recurrence table: the mistakes that exactly so many models make.
-type Recurrence struct {
-	Mistake string   `parquet:"mistake"`
-	Models  int64    `parquet:"models"`
-	Count   int64    `parquet:"count"`
-	Share   *float64 `parquet:"share"`
-	Low     *float64 `parquet:"low"`
-	High    *float64 `parquet:"high"`
-}
-
 // RecurrenceRows gives each count as a share of the rows where any model makes that mistake.
-func (c *Comparison) RecurrenceRows(labelled, binary bool) (rows []Recurrence) {
+func (c *Comparison) RecurrenceRows(labelled, binary bool) (rows []results.Recurrence) {
 	if len(c.Pairs) == 0 || !labelled {
 		return nil
 	}
@@ -182,7 +155,7 @@ func (c *Comparison) RecurrenceRows(labelled, binary bool) (rows []Recurrence) {
 		}
 		for i, count := range counts {
 			share, low, high := stats.Rate(count, total).Cells()
-			rows = append(rows, Recurrence{mistake, int64(i + 1), int64(count), share, low, high})
+			rows = append(rows, results.Recurrence{Mistake: mistake, Models: int64(i + 1), Count: int64(count), Share: share, Low: low, High: high})
 		}
 	}
 	if binary {

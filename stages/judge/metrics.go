@@ -3,23 +3,15 @@ package judge
 import (
 	"math"
 
+	"github.com/sieveline/sieveline/report/results"
 	"github.com/sieveline/sieveline/report/stats"
 )
 
-// A Metric is a row of the metrics table.
-type Metric struct {
-	Metric string   `parquet:"metric"`
-	Class  *string  `parquet:"class"`
-	Value  *float64 `parquet:"value"`
-	Low    *float64 `parquet:"low"`
-	High   *float64 `parquet:"high"`
-}
-
 // Metrics lists the overall metrics and then each class's. Areas has the AUC of each scored class.
-func (t *Tally) Metrics(classes *Classes, areas []stats.Estimate) (metrics []Metric) {
+func (t *Tally) Metrics(classes *Classes, areas []stats.Estimate) (metrics []results.Metric) {
 	add := func(name string, class *string, e stats.Estimate) {
 		value, low, high := e.Cells()
-		metrics = append(metrics, Metric{name, class, value, low, high})
+		metrics = append(metrics, results.Metric{Metric: name, Class: class, Value: value, Low: low, High: high})
 	}
 	accuracy := stats.Rate(t.Rows()-t.Wrong, t.Rows())
 	add("accuracy", nil, accuracy)

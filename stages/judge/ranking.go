@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/sieveline/sieveline/artifacts/table"
+	"github.com/sieveline/sieveline/report/results"
 	"github.com/sieveline/sieveline/report/stats"
 )
 
@@ -122,16 +123,8 @@ func windowBounds(runs []Run, threads int) []uint64 {
 	return append(bounds, math.MaxUint64)
 }
 
-// A Point is a row of the roc table.
-type Point struct {
-	Class             string   `parquet:"class"`
-	Threshold         *float64 `parquet:"threshold"`
-	FalsePositiveRate float64  `parquet:"false_positive_rate"`
-	TruePositiveRate  float64  `parquet:"true_positive_rate"`
-}
-
 // Curves merges the runs, and returns each scored class's AUC and points against the rest.
-func (t *Tally) Curves(ctx context.Context, classes *Classes, runs []Run, threads int) (areas []stats.Estimate, points []Point, err error) {
+func (t *Tally) Curves(ctx context.Context, classes *Classes, runs []Run, threads int) (areas []stats.Estimate, points []results.Point, err error) {
 	var curves []*stats.Curve
 	for _, class := range classes.Scored() {
 		curves = append(curves, stats.NewCurve(t.Support(class), t.Rows()-t.Support(class)))
@@ -148,7 +141,10 @@ func (t *Tally) Curves(ctx context.Context, classes *Classes, runs []Run, thread
 		area, kept := curves[i].Finish()
 		areas = append(areas, area)
 		for _, p := range kept {
-			points = append(points, Point{classes.Names[class], stats.OrNull(p.Threshold), p.FalsePositiveRate, p.TruePositiveRate})
+			points = append(points, results.Point{
+				Class: classes.Names[class], Threshold: stats.OrNull(p.Threshold),
+				FalsePositiveRate: p.FalsePositiveRate, TruePositiveRate: p.TruePositiveRate,
+			})
 		}
 	}
 	return areas, points, nil

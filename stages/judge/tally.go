@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/sieveline/sieveline/report/results"
 	"github.com/sieveline/sieveline/report/stats"
 )
 
@@ -79,16 +80,9 @@ func (t *Tally) Support(label int32) (rows uint64) {
 	return rows
 }
 
-// A Cell is a row of the confusion table.
-type Cell struct {
-	Label     string  `parquet:"label"`
-	Predicted *string `parquet:"predicted"`
-	Count     int64   `parquet:"count"`
-}
-
 // Cells lists the outcomes that occurred, in class order. For a few declared classes it
 // lists the empty cells too, so that the matrix is whole.
-func (t *Tally) Cells(classes *Classes) (cells []Cell) {
+func (t *Tally) Cells(classes *Classes) (cells []results.Cell) {
 	var whole Tally
 	if classes.Scored() != nil {
 		for label := range classes.Other() {
@@ -101,7 +95,7 @@ func (t *Tally) Cells(classes *Classes) (cells []Cell) {
 	for _, label := range slices.Sorted(maps.Keys(whole.Confusion)) {
 		answers := whole.Confusion[label]
 		for _, answer := range slices.Sorted(maps.Keys(answers)) {
-			cells = append(cells, Cell{*classes.Name(label), classes.Name(answer), int64(answers[answer])})
+			cells = append(cells, results.Cell{Label: *classes.Name(label), Predicted: classes.Name(answer), Count: int64(answers[answer])})
 		}
 	}
 	return cells

@@ -1,0 +1,60 @@
+package results
+
+// Rule is the one row of the rule table.
+type Rule struct {
+	Primes      []uint64 `parquet:"primes"`
+	Agreement   *float64 `parquet:"agreement"`
+	Description string   `parquet:"description"`
+	Low         *float64 `parquet:"low"`
+	High        *float64 `parquet:"high"`
+	Rows        int64    `parquet:"rows"`
+	Fits        bool     `parquet:"fits"`
+	Divisors    []uint64 `parquet:"divisors"`
+}
+
+// A Case is a row of the cases table. The first whose condition holds applies.
+type Case struct {
+	Condition string   `parquet:"condition"`
+	Answers   []string `parquet:"answers"`
+	Rows      int64    `parquet:"rows"`
+	Agreement *float64 `parquet:"agreement"`
+}
+
+// An Effect is a row of the effects table: how the mean score differs on the multiples of a prime power.
+type Effect struct {
+	Prime     uint64   `parquet:"prime"`
+	Divisor   uint64   `parquet:"divisor"`
+	Class     *string  `parquet:"class"`
+	Effect    *float64 `parquet:"effect"`
+	Low       *float64 `parquet:"low"`
+	High      *float64 `parquet:"high"`
+	Multiples *float64 `parquet:"score_of_multiples"`
+	Others    *float64 `parquet:"score_of_others"`
+	Rows      int64    `parquet:"rows"`
+}
+
+// A Baseline is a row of the baselines table: the model between chance and the ceiling, in one metric.
+type Baseline struct {
+	Metric    string   `parquet:"metric"`
+	Model     *float64 `parquet:"model"`
+	Low       *float64 `parquet:"low"`
+	High      *float64 `parquet:"high"`
+	Trivial   *float64 `parquet:"trivial"`
+	Ceiling   *float64 `parquet:"ceiling"`
+	CeilingOf *string  `parquet:"ceiling_of"`
+	GapClosed *float64 `parquet:"gap_closed"`
+	Verdict   *string  `parquet:"verdict"`
+	Weighted  bool     `parquet:"weighted"`
+	Rows      int64    `parquet:"rows"`
+}
+
+// A Label is a row of the learned table: how the model does on the rows with one label.
+type Label struct {
+	Label       string  `parquet:"label"`
+	Rows        int64   `parquet:"rows"`
+	Recall      float64 `parquet:"recall"`
+	Low         float64 `parquet:"low"`
+	High        float64 `parquet:"high"`
+	Learned     bool    `parquet:"learned"`
+	UsualAnswer *string `parquet:"usual_answer"`
+}

@@ -1,0 +1,16 @@
+// Package results declares the rows of the tables that stages write and the report reads.
+package results
+
+// History is a row of the history table.
+type History struct {
+	Step              int64    `parquet:"step"`
+	Epoch             int64    `parquet:"epoch"`
+	Loss              float64  `parquet:"loss"`
+	Rate              float64  `parquet:"rate"`
+	Accuracy          *float64 `parquet:"accuracy"`
+	LogLoss           *float64 `parquet:"log_loss"`
+	PositiveRecall    *float64 `parquet:"positive_recall"`
+	NegativeRecall    *float64 `parquet:"negative_recall"`
+	PositivePrecision *float64 `parquet:"positive_precision"`
+	HoldoutLoss       *float64 `parquet:"holdout_loss"`
+}
