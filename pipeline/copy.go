@@ -3,12 +3,14 @@ package main
 import (
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/sieveline/sieveline/artifacts"
 	"github.com/sieveline/sieveline/pipeline/inspect"
+	"github.com/sieveline/sieveline/stages"
 )
 
 func newCopyCommand() *cobra.Command {
@@ -27,6 +29,9 @@ func newCopyCommand() *cobra.Command {
 			destination, err := artifacts.Open(ctx, args[0])
 			if err != nil {
 				return err
+			}
+			if destination.Path("") == store.Path("") && !strings.HasPrefix(args[0], "s3:") { // two servers can have a bucket of one name
+				return stages.Blame("", "the run is in %s already", store.Path("")).Advise("name another store, or give the one to copy from with --store")
 			}
 			copied, err := store.Copy(ctx, run, destination)
 			if err != nil {

@@ -55,11 +55,11 @@ func exitCode(err error) int {
 	return exitFailed
 }
 
-func printError(w io.Writer, err error) {
+func printError(w io.Writer, command *cobra.Command, err error) {
 	if f, ok := err.(failure); ok {
 		printCauses(w, f.error)
 	} else if err != nil {
-		printCauses(w, stages.Blame("", "%s", err).Advise("see pipeline --help"))
+		printCauses(w, misuse(command, err))
 	}
 }
 

@@ -14,8 +14,8 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The first signal lets the run save its work. The second one kills it.
 	context.AfterFunc(ctx, stop)
-	err := newRootCommand().ExecuteContext(ctx)
-	printError(os.Stderr, err)
+	command, err := newRootCommand().ExecuteContextC(ctx)
+	printError(os.Stderr, command, err)
 	os.Exit(exitCode(err))
 }
 

@@ -8,7 +8,7 @@ import (
 
 func newRunsCommand() *cobra.Command {
 	var f storeFlags
-	var limit uint16
+	var limit uint32
 	command := &cobra.Command{
 		Use:   "runs",
 		Short: "List a pipeline's runs, newest first",
@@ -26,6 +26,6 @@ func newRunsCommand() *cobra.Command {
 		},
 	}
 	f.addTo(command)
-	command.Flags().Uint16Var(&limit, "limit", 30, "list this `many` runs, or all for 0")
+	command.Flags().Uint32Var(&limit, "limit", 30, "list this `many` runs, or all for 0")
 	return command
 }

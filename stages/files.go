@@ -58,7 +58,9 @@ func (s *fileSet) list(ctx context.Context, setting string, written Path, hidden
 		if info, err := os.Stat(location); err == nil && info.IsDir() {
 			mistake = Blame(setting, "the folder %s has no files, or only hidden ones", name)
 		}
-		if location != string(written) {
+		if strings.HasPrefix(name, "~/") {
+			return nil, mistake.Advise("only a shell takes ~ for your home: write the path in full")
+		} else if location != string(written) {
 			return nil, mistake.Advise("a path starts at the pipeline file's folder, so this is %s", location)
 		}
 		return nil, mistake
@@ -136,8 +138,10 @@ func blameFile(err error, setting, name string) error {
 		return Blame(setting, "cannot read %s: %.200s: %v", name, cause.Path, cause.Err)
 	case onDisk:
 		return Blame(setting, "cannot read %s: %v", name, cause.Err)
+	case errors.Is(err, outside.ErrNoFile) && outside.IsURL(name):
+		return Blame(setting, "cannot read %s: an address must be s3://bucket/name", name).Advise("download the file, and give its path")
 	case errors.Is(err, outside.ErrNoFile):
-		return Blame(setting, "cannot read %s: %v", name, err).Advise("name a file, a folder or a pattern, by its path or as s3://bucket/name")
+		return Blame(setting, "cannot read %s: %v", name, err).Advise("name a file, a folder or a pattern")
 	case errors.Is(err, outside.ErrTooMany):
 		return Blame(setting, "cannot read %s: %v", name, err).Advise("name fewer, or join them into larger ones")
 	case errors.Is(err, path.ErrBadPattern):

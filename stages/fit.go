@@ -2,6 +2,7 @@ package stages
 
 import (
 	"cmp"
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
@@ -41,11 +42,21 @@ func (in *Input) needEncodingOf(setting string, model *Input) error {
 	for i, s := range SettingsOf(reflect.ValueOf(have.Encoding).Elem()) {
 		if got, need := mustJSON(s.Value.Interface()), mustJSON(wanted[i].Value.Interface()); !slices.Equal(got, need) {
 			name := strings.Replace(s.Name, "kind", "encoding", 1)
-			return Blame(setting, "stage %q has %s %.60s, and the model %q was trained with %.60s", in.Stage, name, got, model.Stage, need).
+			return Blame(setting, "stage %q has %s %s, and the model %q was trained with %s", in.Stage, name, brief(got), model.Stage, brief(need)).
 				Advise("give both encode stages the same %s", name)
 		}
 	}
 	return nil
+}
+
+// brief shows both ends of a long list, and its length.
+func brief(value []byte) string {
+	const each = 6
+	items := strings.Split(string(value), ",")
+	if len(items) <= 2*each {
+		return string(value)
+	}
+	return fmt.Sprintf("%s,…,%s (%d in all)", strings.Join(items[:each], ","), strings.Join(items[len(items)-each:], ","), len(items))
 }
 
 // needTarget returns the column that the target's labels come from.

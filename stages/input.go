@@ -9,6 +9,7 @@ import (
 
 	"github.com/sieveline/sieveline/artifacts"
 	"github.com/sieveline/sieveline/artifacts/table"
+	"github.com/sieveline/sieveline/stages/arith"
 )
 
 // An Input is a setting that names another stage. The engine binds it to that stage's
@@ -64,10 +65,14 @@ func (in *Input) OpenTable(name string) *table.Table {
 // Need returns a column of the input's first table, or blames the setting for its absence.
 func (in *Input) Need(setting, column string) (arrow.Field, error) {
 	field, ok := in.Main().Column(column)
-	if !ok {
-		return field, Blame(setting, "stage %q has no column %q", in.Stage, column).Suggest(column, in.Main().Columns())
+	if ok {
+		return field, nil
 	}
-	return field, nil
+	mistake := Blame(setting, "stage %q has no column %q", in.Stage, column).Suggest(column, in.Main().Columns())
+	if _, err := arith.ParseLabel(column); err == nil {
+		mistake.Hint = fmt.Sprintf("a sieve or sample stage computes it if its columns list %s; otherwise, %s", column, mistake.Hint)
+	}
+	return field, mistake
 }
 
 // NeedPredictions returns the model behind the input, which must be a predict stage.

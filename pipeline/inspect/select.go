@@ -26,7 +26,8 @@ func Select(run *artifacts.Run, address, caseName string) ([]Target, error) {
 	if err != nil {
 		return nil, err
 	}
-	stageName, tableName, _ := strings.Cut(address, "/")
+	// No stage's name has a dot, so the name of a table's view will do too.
+	stageName, tableName, _ := strings.Cut(strings.Replace(address, ".", "/", 1), "/")
 	var targets []Target
 	var names []string
 	seen := map[string]bool{}

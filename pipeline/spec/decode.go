@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/sieveline/sieveline/stages"
 	"github.com/sieveline/sieveline/stages/arith"
@@ -152,9 +153,22 @@ func findSetting(settings []stages.Setting, key, value *node, path string) (stag
 		names = append(names, setting.Name)
 	}
 	if key.text == shorthand {
-		return stages.Setting{}, value.at.fail(path, "found %s", value).advise("write a map: docs/reference.md lists its settings")
+		return stages.Setting{}, value.at.fail(path, "found %s", value).advise("write %s", formsOf(settings))
 	}
 	return stages.Setting{}, key.at.fail(path, "there is no setting %s", key).advise("remove it").suggest(key.text, names)
+}
+
+// formsOf says how a group of settings can be written.
+func formsOf(settings []stages.Setting) string {
+	var forms, names []string
+	for _, setting := range settings {
+		short := map[string]string{"scalar": "one value", "list": "a list in [ ] with commas", "word": setting.Name}
+		if form := short[setting.Tag.Get("short")]; form != "" {
+			forms = append(forms, form)
+		}
+		names = append(names, setting.Name)
+	}
+	return strings.Join(append(forms, "a map with some of "+strings.Join(names, ", ")), ", or ")
 }
 
 func decodeVariant(n *node, path string, variant stages.Variant) error {

@@ -6,7 +6,7 @@ import "github.com/sieveline/sieveline/stages"
 func Integer(flag, formula string) (uint64, error) {
 	value, err := evaluate(formula)
 	if err != nil {
-		return 0, stages.Blame(flag, "%s", err)
+		return 0, stages.Blame(flag, "%q is not a usable number: %s", formula, err).Advise(numberHint)
 	}
 	if !value.IsInt() || !value.Num().IsUint64() {
 		return 0, stages.Blame(flag, "%s is not an integer from 0 to 2^64-1", formula)

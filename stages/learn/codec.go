@@ -39,7 +39,7 @@ func NewClassCodec(scheme encoding.Scheme, inputs []string, target Target, sourc
 	}
 	if c.classes = parseColumn(c.Label.Type, classes); c.classes.NullN() > 0 {
 		return nil, fmt.Errorf("column %q holds %s, which cannot express the model's classes; "+
-			"give it the type that it had in training: import takes types", source.Name, c.Label.Type)
+			"give it the type that it had in training (import takes types), or leave it out if it is empty", source.Name, c.Label.Type)
 	}
 	at := labelsOf(c.classes)
 	for class := range classes {
