@@ -22,7 +22,8 @@ func compareFigures(trials []*trial) []section {
 		return nil
 	}
 	concurrently(trials, func(t *trial) { t.byKind["metrics"].measures(); t.byKind["explain"].measures() })
-	all := families(where(trials, func(t *trial) bool { return !t.corrupted() }))
+	intact := where(trials, func(t *trial) bool { return !t.corrupted() })
+	all := families(where(intact, func(t *trial) bool { return !t.unlabelled() }))
 	var plain []scenario
 	var sweeps []*figure
 	for _, f := range all {
@@ -43,7 +44,7 @@ func compareFigures(trials []*trial) []section {
 		{Title: "Against the params that vary", Figures: first(sweeps, mostSweeps)},
 		{Title: "Scenarios compared", Figures: listed(plain, "by scenario")},
 		{Title: "Corrupted inputs", Figures: corruptions(trials)},
-		{Title: "Training compared", Figures: overlays(all)},
+		{Title: "Training compared", Figures: overlays(families(intact))},
 	}
 }
 

@@ -146,6 +146,10 @@ func ruleCases(o *output) []*figure {
 		return nil
 	}
 	g := grid{Head: []string{"when", "answer", "rows", "agreement"}}
+	all := len(rows)
+	if all > mostRows { // the room goes to the cases that occur
+		rows = where(rows, func(row results.Case) bool { return row.Rows > 0 })
+	}
 	for _, row := range first(rows, mostRows) {
 		var answers []string
 		for _, class := range row.Answers {
@@ -153,6 +157,6 @@ func ruleCases(o *output) []*figure {
 		}
 		g.add(word(row.Condition), word(strings.Join(answers, " or ")), number(count(row.Rows)), number(percent(orNaN(row.Agreement))))
 	}
-	g.omit(len(rows)-mostRows, "conditions")
+	g.omit(all-len(g.Rows), "conditions")
 	return []*figure{{Title: "The rule", Caption: "The first condition that holds applies. Agreement is the share of those rows on which the model gives that answer.", Grid: &g}}
 }

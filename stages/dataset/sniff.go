@@ -13,9 +13,12 @@ const sniffRecords = 200
 func sniff(head []byte, newline byte) (best dialect, width int) {
 	best, width, bestCount := dialect{',', newline, false}, 1, 0
 	for _, d := range []dialect{{'\t', newline, false}, {';', newline, false}, {'|', newline, false}, best, {',', newline, true}, {' ', newline, false}} {
+		if bytes.IndexByte(head, d.delimiter) < 0 || d.wrapped && !bytes.ContainsAny(head, "[({") || d.delimiter == ' ' && bestCount > 0 {
+			continue
+		}
 		records := d.records(head, sniffRecords)
 		common, count := commonWidth(records)
-		if common > 1 && count > bestCount && 2*count >= len(records) && (d.delimiter != ' ' || bestCount == 0) {
+		if common > 1 && count > bestCount && 2*count >= len(records) {
 			best, width, bestCount = d, common, count
 		}
 	}
