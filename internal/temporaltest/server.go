@@ -48,23 +48,15 @@ func New(t testing.TB) *Server {
 	s := &Server{t: t, program: testenv.Program(t, "temporal"), folder: t.TempDir()}
 	isolate()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
+	must(t, err)
 	s.Address = listener.Addr().String()
 	listener.Close()
 	t.Cleanup(s.Kill)
-	// Now and then a new server reports itself healthy and yet answers nothing about schedules.
-	for tries := 1; ; tries++ {
-		s.Start()
-		if err = s.call(probeSchedules); err == nil {
-			return s
-		} else if tries == 4 {
-			t.Fatalf("Temporal's schedules do not work: %v", err)
-		}
-		t.Logf("restarting Temporal, whose schedules do not answer: %v", err)
-		s.Kill()
-	}
+	s.Start()
+	// A server reports itself healthy before it starts the workers that run schedules. In between it
+	// hashes its own executable, whose 600 MB can take a minute to come from a busy disk.
+	s.await("run schedules", probeSchedules)
+	return s
 }
 
 func probeSchedules(ctx context.Context, c client.Client) error {
@@ -89,14 +81,17 @@ func (s *Server) Start() {
 		"--db-filename", s.database(), "--namespace", SecondNamespace, "--disable-config-file",
 		// The server would otherwise ask its makers for news of releases.
 		"--dynamic-config-value", "frontend.enableServerVersionCheck=false")
-	if err := s.process.Start(); err != nil {
-		s.t.Fatal(err)
-	}
-	for deadline := time.Now().Add(time.Minute); ; time.Sleep(100 * time.Millisecond) {
-		if err := s.call(ping); err == nil {
+	must(s.t, s.process.Start())
+	s.await("start", ping)
+}
+
+func (s *Server) await(what string, probe func(context.Context, client.Client) error) {
+	s.t.Helper()
+	for deadline := time.Now().Add(3 * time.Minute); ; time.Sleep(100 * time.Millisecond) {
+		if err := s.call(probe); err == nil {
 			return
 		} else if time.Now().After(deadline) {
-			s.t.Fatalf("Temporal did not start: %v", err)
+			s.t.Fatalf("Temporal did not %s: %v", what, err)
 		}
 	}
 }

@@ -59,7 +59,8 @@ func (c *Cluster) ask(ctx context.Context, id string, call func(context.Context,
 	defer cancel()
 	err := outlast(bounded, func() error { return call(bounded, c.client.ScheduleClient().GetHandle(ctx, id)) })
 	if errors.Is(err, context.DeadlineExceeded) {
-		return fmt.Errorf("no answer in %s from Temporal at %s about the schedule %s, which may not be firing; check the server's worker service, or restart the server", c.limit, c.address, id)
+		return fmt.Errorf("no answer in %s from Temporal at %s about the schedule %s, which may not be firing; "+
+			"try again if the server has just started, or else check its worker service", c.limit, c.address, id)
 	}
 	return c.explain(err)
 }
