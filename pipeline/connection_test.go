@@ -82,8 +82,8 @@ func TestTemporalSettings(t *testing.T) {
 		pattern string
 	}{
 		"no TLS":          {nil, 1, `cannot connect to Temporal at \S+ without TLS`},
-		"no authority":    {[]string{key}, 1, "with TLS .*unknown authority"},
-		"wrong authority": {[]string{key, "TEMPORAL_TLS_SERVER_CA_CERT_PATH=" + other.Certificate}, 1, "with TLS .*unknown authority"},
+		"no authority":    {[]string{key}, 1, "with TLS: .*unknown authority"},
+		"wrong authority": {[]string{key, "TEMPORAL_TLS_SERVER_CA_CERT_PATH=" + other.Certificate}, 1, "with TLS: .*unknown authority"},
 		"no key":          {[]string{authority}, 2, `refuses access .*\n hint: check TEMPORAL_API_KEY`},
 		"wrong key":       {[]string{authority, key + "ish"}, 2, `refuses access .*\n hint: check TEMPORAL_API_KEY`},
 		"broken key":      {[]string{authority, key + "\r"}, 1, "authorization"},
@@ -105,6 +105,7 @@ func TestTemporalSettings(t *testing.T) {
 	t.Run("revoked key", func(t *testing.T) {
 		client := startDaemon(t, []string{authority, key}, "run", sweepFile, "--store", t.TempDir(), "--temporal", address)
 		id := client.logs(`submitted (\S+)`)
+		client.logs("waiting for a worker")
 		revoked.Store(true)
 		client.stop(syscall.SIGINT, 130)
 		client.logs("the run " + id + " could not be cancelled, and may go on")

@@ -53,6 +53,7 @@ func newScheduleCommand() *cobra.Command {
 	flags.BoolVar(&f.resume, "resume", false, "with --temporal: resume the pipeline's schedule")
 	flags.BoolVar(&f.delete, "delete", false, "with --temporal: delete the pipeline's schedule")
 	command.MarkFlagsMutuallyExclusive("preview", "once", "list", "pause", "resume", "delete")
+	command.MarkFlagsMutuallyExclusive("once", "catch-up")
 	return command
 }
 

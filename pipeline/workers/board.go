@@ -49,9 +49,8 @@ type snapshot struct {
 	Shift   int64
 	Pin     string
 	Running []runningStage
-	// Events holds the newest events, which follow Dropped others.
-	Events  []event
-	Dropped int
+	// Events holds the newest event, and a choice of those before it.
+	Events []event
 }
 
 const mostEvents = 200
@@ -64,6 +63,10 @@ type runningStage struct {
 
 // An event is a note, or else the end of a stage.
 type event struct {
+	// Number counts from 1.
+	Number int
+	// routine marks the end of a stage that went well and was never shown as running.
+	routine                             bool
 	Note, Title, Status, Reason, Device string  `json:",omitempty"`
 	Seconds                             float64 `json:",omitempty"`
 }
@@ -72,6 +75,7 @@ type event struct {
 type board struct {
 	mutex sync.Mutex
 	now   snapshot
+	count int
 }
 
 func (b *board) update(change func(*snapshot)) {
@@ -100,9 +104,14 @@ func (b *board) Note(text string) {
 
 func (b *board) add(e event) {
 	b.update(func(s *snapshot) {
+		running := len(s.Running)
 		s.Running = slices.DeleteFunc(s.Running, func(stage runningStage) bool { return stage.Title == e.Title })
+		b.count++
+		e.Number, e.routine = b.count, e.Note == "" && e.Status != artifacts.Failed && len(s.Running) == running
 		if s.Events = append(s.Events, e); len(s.Events) > mostEvents {
-			s.Events, s.Dropped = s.Events[1:], s.Dropped+1
+			// Routine events come by the thousand, and would push out the others before anyone saw them.
+			oldest := max(0, slices.IndexFunc(s.Events[:mostEvents/2], func(e event) bool { return e.routine }))
+			s.Events = slices.Delete(s.Events, oldest, oldest+1)
 		}
 	})
 }
@@ -139,12 +148,15 @@ func (r *replay) show(s snapshot) {
 	if s.Shift != r.shift {
 		r.shift, r.seen = s.Shift, 0
 	}
-	if r.seen < s.Dropped {
-		r.observer.Note(fmt.Sprintf("%d more stages have ended", s.Dropped-r.seen))
-		r.seen = s.Dropped
+	missed := 0
+	for _, e := range s.Events {
+		if e.Number > r.seen {
+			missed, r.seen = missed+e.Number-r.seen-1, e.Number
+			r.tell(e)
+		}
 	}
-	for ; r.seen < s.Dropped+len(s.Events); r.seen++ {
-		r.tell(s.Events[r.seen-s.Dropped])
+	if missed > 0 {
+		r.observer.Note(fmt.Sprintf("%d more stages have ended", missed))
 	}
 	for _, stage := range s.Running {
 		if r.running[stage.Title] == nil {

@@ -2,122 +2,23 @@ package workers
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"log/slog"
-	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
-	"go.temporal.io/api/workflowservice/v1"
-	"google.golang.org/grpc/codes"
-	"google.golang.org/protobuf/types/known/timestamppb"
+	"go.temporal.io/sdk/client"
 
 	"github.com/sieveline/sieveline/artifacts"
 	"github.com/sieveline/sieveline/internal/temporaltest"
-	"github.com/sieveline/sieveline/pipeline/run"
 	"github.com/sieveline/sieveline/pipeline/schedule"
 	"github.com/sieveline/sieveline/train"
 )
-
-const twoModels = `
-matrix: {seed: [1, 2]}
-stages:
-  labels: {kind: sieve, range: 0..500}
-  encoded: {kind: encode, input: labels, encoding: residues, moduli: [2, 3]}
-  model: {kind: train, input: encoded, target: is_prime, network: mlp, steps: 5, seed: $seed}
-`
-
-// A fixture is one test's pool of workers, which run in this process, and its store.
-type fixture struct {
-	*Cluster
-	t       *testing.T
-	store   *artifacts.Store
-	request Request
-	id      string
-	shown   board
-}
-
-func newFixture(t *testing.T, address string) *fixture {
-	cluster, err := Dial(t.Context(), address, filepath.Base(t.Name()), slog.DiscardHandler)
-	must(t, err)
-	t.Cleanup(cluster.Close)
-	store, err := artifacts.Open(t.Context(), t.TempDir())
-	must(t, err)
-	request := Request{Name: "two", File: "two.yaml", Source: twoModels, Store: store.Path(""), Timeout: 30 * time.Second}
-	return &fixture{Cluster: cluster, t: t, store: store, request: request}
-}
-
-func (f *fixture) background(do func(context.Context)) {
-	var group sync.WaitGroup
-	group.Go(func() { do(f.t.Context()) })
-	f.t.Cleanup(group.Wait)
-}
-
-func (f *fixture) worker(options Options) {
-	options.Name, options.Threads, options.Log = rand.Text(), 1, func(string) {}
-	f.background(func(ctx context.Context) {
-		if err := f.Serve(ctx, options); err != nil {
-			f.t.Error(err)
-		}
-	})
-}
-
-// submit returns a function that waits for the run's end.
-func (f *fixture) submit() func() (run.Result, error) {
-	var err error
-	f.id, _, err = f.Submit(f.t.Context(), f.store, f.request)
-	must(f.t, err)
-	wait := sync.OnceValues(func() (run.Result, error) {
-		_, result, err := f.Follow(f.t.Context(), f.id, &f.shown)
-		return result, err
-	})
-	f.background(func(context.Context) { _, _ = wait() })
-	return wait
-}
-
-func (f *fixture) eventually(what string, happened func() bool) {
-	f.t.Helper()
-	for deadline := time.Now().Add(time.Minute); !happened(); time.Sleep(200 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			f.t.Fatalf("waited in vain until %s: %v", what, f.shown.snapshot().Events)
-		}
-	}
-}
-
-func (f *fixture) awaitNote(text string) {
-	f.t.Helper()
-	f.eventually("the submitter is told "+text, func() bool {
-		return slices.ContainsFunc(f.shown.snapshot().Events, func(e event) bool { return strings.Contains(e.Note, text) })
-	})
-}
-
-// stages lists the workflows of the pool's stages that have a status.
-func (f *fixture) stages(status string) (found []execution) {
-	list, err := f.client.ListWorkflow(f.t.Context(), &workflowservice.ListWorkflowExecutionsRequest{
-		Query: fmt.Sprintf("TaskQueue = %q AND WorkflowType = %q AND ExecutionStatus = %q", f.queue, stageWorkflowName, status),
-	})
-	must(f.t, err)
-	for _, info := range list.GetExecutions() {
-		found = append(found, execution{ID: info.GetExecution().GetWorkflowId()})
-	}
-	return found
-}
-
-func numbers(count int) string {
-	words := make([]string, count)
-	for i := range words {
-		words[i] = strconv.Itoa(i)
-	}
-	return strings.Join(words, ", ")
-}
 
 func TestCluster(t *testing.T) {
 	server := temporaltest.New(t)
@@ -220,6 +121,17 @@ stages:
 		}
 	})
 
+	parallel("stranger", func(t *testing.T, f *fixture) {
+		other, err := f.client.ExecuteWorkflow(t.Context(), client.StartWorkflowOptions{TaskQueue: "payroll"}, "payroll")
+		must(t, err)
+		interrupted, interrupt := context.WithCancel(t.Context())
+		interrupt()
+		_, _, err = f.Follow(interrupted, other.GetID(), &f.shown)
+		if now, _ := f.describe(t.Context(), execution{ID: other.GetID()}); !now.open || !strings.Contains(fmt.Sprint(err), "has no run") {
+			t.Errorf("attaching to another program's workflow gave %v, and left it %+v", err, now)
+		}
+	})
+
 	parallel("terminated", func(t *testing.T, f *fixture) {
 		f.request.Source = "stages: {own: {kind: command, run: [sleep, 600]}}"
 		f.worker(Options{AllowCommands: true})
@@ -279,47 +191,10 @@ stages:
 	})
 }
 
-func TestSchedulesThatDoNotAnswer(t *testing.T) {
-	server, credential := temporaltest.New(t), temporaltest.NewCredential(t)
-	t.Setenv("TEMPORAL_TLS_SERVER_CA_CERT_PATH", credential.Certificate)
-	f := newFixture(t, server.Gateway(t, credential, func(r *http.Request) codes.Code {
-		if strings.HasSuffix(r.URL.Path, "/DescribeSchedule") {
-			<-r.Context().Done()
+func TestReservedQueueNames(t *testing.T) {
+	for _, name := range []string{"", "__temporal_pool", "/_sys/pool", strings.Repeat("a", 101)} {
+		if _, err := Dial(t.Context(), "127.0.0.1:1", name, slog.DiscardHandler); !strings.Contains(fmt.Sprint(err), "cannot name a pool") {
+			t.Errorf("%q: %v", name, err)
 		}
-		return codes.OK
-	}))
-	f.limit = 200 * time.Millisecond
-	table, err := schedule.New(schedule.Settings{Cron: "@daily", Start: "2090-01-01"})
-	must(t, err)
-	_, created := f.Schedule(t.Context(), f.store, f.request, table, time.Minute)
-	_, updated := f.Schedule(t.Context(), f.store, f.request, table, time.Minute)
-	var listed error
-	f.eventually("the schedule is listed", func() bool {
-		_, listed = f.Schedules(t.Context())
-		return listed != nil
-	})
-	for _, err := range []error{created, updated, listed} {
-		if !strings.Contains(fmt.Sprint(err), "about the schedule "+f.idOf("two")+", which may not be firing") {
-			t.Errorf("got %v", err)
-		}
-	}
-}
-
-// expectFirings asks the server when it would fire in the timetable's first year.
-func (f *fixture) expectFirings(table *schedule.Timetable) {
-	want, end := table.First, table.First.Time.AddDate(1, 0, 0).Add(-time.Second)
-	times, err := f.client.WorkflowService().ListScheduleMatchingTimes(f.t.Context(), &workflowservice.ListScheduleMatchingTimesRequest{
-		Namespace: "default", ScheduleId: f.idOf(f.request.Name),
-		StartTime: timestamppb.New(want.Time.AddDate(0, 0, -7)), EndTime: timestamppb.New(end),
-	})
-	must(f.t, err)
-	for _, stamp := range times.GetStartTime() {
-		if !stamp.AsTime().Equal(want.Time) {
-			f.t.Fatalf("%+v: Temporal fires at %s, want %s", table.Settings, stamp.AsTime(), want)
-		}
-		want = table.Following(want)
-	}
-	if want.Time.Before(end) {
-		f.t.Errorf("%+v: Temporal never fires %s", table.Settings, want)
 	}
 }

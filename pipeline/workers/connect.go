@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"regexp"
 	"time"
 
 	"github.com/BurntSushi/toml"
@@ -19,9 +20,15 @@ import (
 	"github.com/sieveline/sieveline/stages"
 )
 
+// queueName keeps clear of the prefixes that Temporal reserves.
+var queueName = regexp.MustCompile(`^[[:alnum:]][\w.-]{0,99}$`)
+
 // Dial connects to a server, and makes sure that it admits this client to the namespace. That,
 // TLS and the API key come from Temporal's standard environment variables and configuration file.
 func Dial(ctx context.Context, address, queue string, warnings slog.Handler) (*Cluster, error) {
+	if !queueName.MatchString(queue) {
+		return nil, stages.Blame("--queue", "%.100q cannot name a pool", queue).Advise("give up to 100 letters, digits, dots, dashes and underscores, starting with a letter or digit")
+	}
 	options, err := settings()
 	if err != nil {
 		return nil, stages.Blame("", "Temporal's settings cannot be used: %s", err).Advise("check the TEMPORAL_ variables and temporal.toml")
@@ -41,11 +48,8 @@ func Dial(ctx context.Context, address, queue string, warnings slog.Handler) (*C
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case isOutage(err):
-		security := "without TLS (TEMPORAL_TLS=true turns it on)"
-		if options.ConnectionOptions.TLS != nil {
-			security = "with TLS (TEMPORAL_TLS_SERVER_CA_CERT_PATH names a private authority)"
-		}
-		return nil, fmt.Errorf("cannot connect to Temporal at %s %s: %w", address, security, err)
+		security := map[bool]string{true: "with TLS", false: "without TLS"}[options.ConnectionOptions.TLS != nil]
+		return nil, fmt.Errorf("cannot connect to Temporal at %s %s: %w; check that it is running, and the TEMPORAL_TLS variables", address, security, err)
 	}
 	return nil, c.explain(err)
 }

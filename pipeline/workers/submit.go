@@ -43,7 +43,10 @@ func (c *Cluster) idOf(name string) string {
 // Follow shows a run until it ends, and cancels it if the context ends first. It returns what
 // a local run does, with the store that holds the record.
 func (c *Cluster) Follow(ctx context.Context, id string, observer Observer) (*artifacts.Store, run.Result, error) {
-	f := &follower{Cluster: c, run: execution{ID: id}, replay: newReplay(observer), told: map[string]bool{}}
+	f := &follower{Cluster: c, replay: newReplay(observer), told: map[string]bool{}}
+	if err := f.find(context.WithoutCancel(ctx), id); err != nil {
+		return nil, run.Result{}, err
+	}
 	defer f.replay.end()
 	following, stop := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer stop(nil)
@@ -60,10 +63,8 @@ func (c *Cluster) Follow(ctx context.Context, id string, observer Observer) (*ar
 	case failureType(err) == failedRunType && failed.Details(&v) == nil:
 	case ctx.Err() != nil:
 		return nil, run.Result{}, cmp.Or(context.Cause(following), context.Canceled)
-	case isNotFound(err):
-		return nil, run.Result{}, stages.Blame("", "Temporal at %s has no run %q", c.address, id).Advise("list the runs with: temporal workflow list")
 	case !ended:
-		return nil, run.Result{}, fmt.Errorf("the run may go on, and --attach %s follows it: %w", id, c.explain(err))
+		return nil, run.Result{}, f.lost(err)
 	default:
 		return nil, run.Result{}, fmt.Errorf("the run failed: %w", unpack(err))
 	}
@@ -73,10 +74,31 @@ func (c *Cluster) Follow(ctx context.Context, id string, observer Observer) (*ar
 
 type follower struct {
 	*Cluster
-	run    execution
+	run execution
+	// pool is the run's queue, which one who attaches need not have named.
+	pool   string
 	replay *replay
 	// told holds the notes given so far.
 	told map[string]bool
+}
+
+// find refuses any workflow but a run, since an interrupt would cancel it.
+func (f *follower) find(ctx context.Context, id string) error {
+	f.run.ID = id
+	found, err := f.client.DescribeWorkflow(ctx, id, "")
+	switch {
+	case isNotFound(err) || err == nil && found.WorkflowType.Name != runWorkflowName:
+		return stages.Blame("", "Temporal at %s has no run %q", f.address, id).
+			Advise(`list the runs with: temporal workflow list --query "WorkflowType = '%s'"`, runWorkflowName)
+	case err != nil:
+		return f.lost(err)
+	}
+	f.run.Run, f.pool = found.WorkflowExecution.RunID, found.TaskQueueName
+	return nil
+}
+
+func (f *follower) lost(err error) error {
+	return fmt.Errorf("the run may go on, and --attach %s follows it: %w", f.run.ID, f.explain(err))
 }
 
 func (f *follower) watch(ctx context.Context) {
@@ -97,16 +119,16 @@ func (f *follower) watch(ctx context.Context) {
 		if err != nil || now.conducted() {
 			served = time.Now()
 		} else if time.Since(served) > patience {
-			f.tell(fmt.Sprintf("waiting for a worker on the task queue %s; start one with: pipeline worker --temporal %s%s", f.queue, f.address, f.queueFlag()))
+			f.tell(fmt.Sprintf("waiting for a worker on the task queue %s; start one with: pipeline worker --temporal %s%s", f.pool, f.address, queueFlag(f.pool)))
 		}
 	}
 }
 
-func (c *Cluster) queueFlag() string {
-	if c.queue == DefaultQueue {
+func queueFlag(queue string) string {
+	if queue == DefaultQueue {
 		return ""
 	}
-	return " --queue " + c.queue
+	return " --queue " + queue
 }
 
 func (f *follower) tell(text string) {
