@@ -70,7 +70,9 @@ func (w *watcher) observe(pending []*workflowpb.PendingActivityInfo) {
 		w.tell(activity)
 	}
 	for _, activity := range pending {
-		if activity.GetState() == enumspb.PENDING_ACTIVITY_STATE_SCHEDULED {
+		// After a refusal, only progress shows that the next worker has not refused too.
+		unproven := wasRefused(activity) && activity.GetActivityId() == finishName && lastHeartbeat[*int64](activity) == nil
+		if activity.GetState() == enumspb.PENDING_ACTIVITY_STATE_SCHEDULED || unproven {
 			continue
 		}
 		done := lastHeartbeat[int64](activity)
