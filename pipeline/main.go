@@ -8,9 +8,12 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/sieveline/sieveline/internal/heap"
 )
 
 func main() {
+	heap.Prepare()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// The first signal lets the run save its work. The second one kills it.
 	context.AfterFunc(ctx, stop)

@@ -38,14 +38,14 @@ func (f *Factorize) Plan(context.Context) (Plan, error) {
 	}
 	rows, descriptor := f.Input.All(), f.Input.Descriptor
 	f.batchRows = table.BatchRows
-	least := int64(1 << 19)
+	least := int64(1 << 20)
 	if span := descriptor.Span; span != nil && descriptor.Consecutive {
 		f.batchRows, f.ranges = int64(arith.FactorBatchLength(span.Last)), f.classes != nil && arith.Sievable(span.Last)
-		least = min(least, 8*f.batchRows)
+		least = min(least, 16*f.batchRows)
 	} else if span == nil || span.Last > 1<<32 {
 		least = table.BatchRows / 4 // each row takes microseconds
 	}
-	f.partRows = bulkRows(rows, least, 16*least)
+	f.partRows = bulkRows(rows, least, 8*least)
 	return Plan{
 		Layout: Layout{Tables: []Table{
 			{Name: "factors", Schema: factors.Schema, Rows: UnknownRows}, tableOf[results.OmegaRate]("by_big_omega"),

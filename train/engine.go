@@ -3,8 +3,8 @@ package train
 import (
 	"math/bits"
 
+	"github.com/sieveline/sieveline/internal/heap"
 	"github.com/sieveline/sieveline/train/nets"
-	"github.com/sieveline/sieveline/train/ops"
 )
 
 // engine computes a batch's loss and gradient on any number of threads, always with the same rounding.
@@ -35,7 +35,7 @@ func newLanes(l *nets.Layout, wanted int) [][]float32 {
 	affordable := 1 << bits.Len(uint(laneFloats/l.Size/2))
 	lanes := make([][]float32, min(wanted, maxLanes, affordable))
 	for i := range lanes {
-		lanes[i] = ops.LargeFloats(l.Size)
+		lanes[i] = heap.LargeFloats(l.Size)
 	}
 	return lanes
 }

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/sieveline/sieveline/internal/heap"
 	"github.com/sieveline/sieveline/train/nets"
-	"github.com/sieveline/sieveline/train/ops"
 )
 
 // Fit trains a network. If the context ends first, it saves a checkpoint and returns the context's error.
@@ -64,7 +64,7 @@ func newTrainer(job *Job) (*trainer, error) {
 	}
 	t.sampler = newSampler(job.Data, job.Task, c, job.Seed, wholeBytes, poolBytes)
 	if job.Recipe.Optimizer.Kind == nets.AdamW {
-		t.mean, t.square = ops.LargeFloats(layout.Size), ops.LargeFloats(layout.Size)
+		t.mean, t.square = heap.LargeFloats(layout.Size), heap.LargeFloats(layout.Size)
 	}
 	if job.Resume != nil {
 		if err := t.restore(job.Resume); err != nil {

@@ -3,6 +3,7 @@ package arith
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 )
 
@@ -70,4 +71,22 @@ func BenchmarkList(b *testing.B) {
 			perInteger(b, c.count)
 		})
 	}
+}
+
+// BenchmarkSmallFactors takes the false positives of a model that has learned the wheel of 30.
+func BenchmarkSmallFactors(b *testing.B) {
+	var ns []uint64
+	for n := uint64(2e6); n < 3e6; n++ {
+		if GCD(n, 30) == 1 && !IsPrime(n) {
+			ns = append(ns, n)
+		}
+	}
+	var batch Batch
+	for b.Loop() {
+		for some := range slices.Chunk(ns, 1<<14) {
+			batch.SetList(some)
+			batch.Factors()
+		}
+	}
+	perInteger(b, len(ns))
 }

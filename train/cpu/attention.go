@@ -3,6 +3,7 @@ package cpu
 import (
 	"math"
 
+	"github.com/sieveline/sieveline/internal/heap"
 	"github.com/sieveline/sieveline/train/kernels"
 	"github.com/sieveline/sieveline/train/ops"
 )
@@ -82,7 +83,7 @@ func (b *Backend) attention(op ops.Attention, c *ops.Call) ops.Kernel {
 		a.blocks = append(a.blocks, a.newBlock(first, queries, pairs))
 	}
 	if c.OutGrad != nil && a.headScores() <= b.keptScores {
-		a.kept = ops.LargeFloats(c.Out.Rows / op.Queries * op.Heads * a.headScores())
+		a.kept = heap.LargeFloats(c.Out.Rows / op.Queries * op.Heads * a.headScores())
 	}
 	return ops.Kernel{Forward: a.forward, Backward: a.backward}
 }

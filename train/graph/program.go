@@ -1,6 +1,9 @@
 package graph
 
-import "github.com/sieveline/sieveline/train/ops"
+import (
+	"github.com/sieveline/sieveline/internal/heap"
+	"github.com/sieveline/sieveline/train/ops"
+)
 
 // Program is a plan bound to a back end, to weights and to memory of its own. Running it allocates
 // nothing. It serves one goroutine at a time.
@@ -19,7 +22,7 @@ type gradient struct {
 // Bind prepares the plan to run. Unless it has a backward pass, the weights must not change afterwards.
 func (p *Plan) Bind(backend ops.Backend, weights []float32) *Program {
 	program := &Program{plan: p, tensors: map[*Buffer]*ops.Tensor{}}
-	arena := ops.LargeFloats(Aligned(p.arena))
+	arena := heap.LargeFloats(Aligned(p.arena))
 	for _, b := range p.buffers {
 		t := &ops.Tensor{Shape: b.Shape}
 		switch b.Home {

@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/sieveline/sieveline/internal/heap"
 	"github.com/sieveline/sieveline/train/graph"
 	"github.com/sieveline/sieveline/train/ops"
 )
@@ -110,7 +111,7 @@ func (l *Layout) place(p parameter) int {
 
 // Initial returns fresh weights. Each parameter's values depend only on the seed and on its name.
 func (l *Layout) Initial(seed uint64) []float32 {
-	flat := ops.LargeFloats(l.Size)
+	flat := heap.LargeFloats(l.Size)
 	for _, p := range l.parameters {
 		purpose := fnv.New64a()
 		fmt.Fprint(purpose, p.name, p.from)
@@ -143,7 +144,7 @@ func (l *Layout) Import(tensors []Tensor) ([]float32, error) {
 			return nil, fmt.Errorf("the weights include %s, which this network does not have", t.Name)
 		}
 	}
-	flat := ops.LargeFloats(l.Size)
+	flat := heap.LargeFloats(l.Size)
 	for _, p := range l.parameters {
 		at := indexOf(tensors, p.name)
 		if at < 0 {
