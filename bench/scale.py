@@ -17,13 +17,14 @@ import sys
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from ours import ROOT, Workspace, build, workspace
 from scale_cases import CASES, COMMAND_ROWS, COMMANDS, SUBJECT, Case, whole_pipeline
 
 MOST_GROWTH, LEAST_SPEED_UP, MOST_MIB = 1.3, 1.7, 2048
-THREADS = 2
+THREADS, TRIES = 2, 3
 
 
 def sizes(usual: int) -> tuple[int, int, int]:
@@ -60,29 +61,27 @@ class Row:
         return max(gaps)
 
 
-def best(measure: Callable[[], tuple[float, float]]) -> tuple[float, float]:
-    """Returns the least seconds and the greatest peak of up to three tries, or fewer once they have taken a second."""
-    tries = [measure()]
-    while len(tries) < 3 and sum(seconds for seconds, _ in tries) < 1:
-        tries.append(measure())
-    return min(seconds for seconds, _ in tries), max(peak for _, peak in tries)
+def best(*measures: Callable[[], tuple[float, float]]) -> list[tuple[float, float]]:
+    """Returns each measure's least seconds and greatest peak. They take turns, so that a slow spell falls on all alike."""
+    rounds = [[measure() for measure in measures] for _ in range(TRIES)]
+    return [(min(seconds for seconds, _ in tries), max(peak for _, peak in tries)) for tries in zip(*rounds, strict=True)]
 
 
 def time_stage(name: str, space: Workspace) -> Row:
     case = CASES[name]
 
-    def measure(rows: int, threads: int) -> tuple[float, float]:
+    def measure(rows: int, *threads: int) -> list[tuple[float, float]]:
         stages = case.stages(rows, space.folder)
         space.prepare(stages, SUBJECT)
 
-        def once() -> tuple[float, float]:
+        def once(threads: int) -> tuple[float, float]:
             timing = space.run(stages, threads, "--force", SUBJECT, env=case.env)
             return timing.stages[SUBJECT], timing.peak_mib
 
-        return best(once)
+        return best(*(partial(once, count) for count in threads))
 
-    runs = [measure(rows, THREADS) for rows in sizes(case.usual)]
-    one_thread, _ = measure(10 * case.usual, 1)
+    small, usual, large = sizes(case.usual)
+    *runs, (one_thread, _) = *measure(small, THREADS), *measure(usual, THREADS), *measure(large, THREADS, 1)
     return Row(name, case.usual, [seconds for seconds, _ in runs], max(peak for _, peak in runs), one_thread, case)
 
 
@@ -103,7 +102,7 @@ def time_command(template: str, rows: int, space: Workspace) -> tuple[float, flo
             seconds, peak_mib, _ = space.execute([word.format(**places) for word in shlex.split(template)], THREADS)
         return seconds, peak_mib
 
-    return best(once)
+    return best(once)[0]
 
 
 def time_billion(command: Path) -> Row:
