@@ -68,7 +68,8 @@ def server() -> Iterator[str]:
 
 def local(command: Path, file: Path, threads: int) -> Timing:
     with workspace(command) as space:
-        return space.run(file, threads, "--device", "cpu")
+        # Like a worker, it is held to its threads by -j alone.
+        return space.run(file, os.cpu_count() or threads, "-j", str(threads), "--device", "cpu")
 
 
 def on_workers(command: Path, file: Path, count: int) -> Timing:
