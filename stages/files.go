@@ -1,7 +1,6 @@
 package stages
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,8 +8,6 @@ import (
 	"os"
 	"path"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/sieveline/sieveline/stages/outside"
 )
@@ -113,16 +110,9 @@ func checkFiles(ctx context.Context, files []File) error {
 
 // eachFile visits several files at a time, and blames the first in order that fails.
 func eachFile(files []File, visit func(*File) error) error {
-	var group errgroup.Group
-	group.SetLimit(16)
-	failures := make([]error, len(files))
-	for i := range files {
-		group.Go(func() error {
-			failures[i] = blameFile(visit(&files[i]), files[i].Setting, files[i].Name)
-			return nil
-		})
-	}
-	return cmp.Or(group.Wait(), cmp.Or(failures...))
+	return outside.Each(len(files), 16, func(i int) error {
+		return blameFile(visit(&files[i]), files[i].Setting, files[i].Name)
+	})
 }
 
 func blameFile(err error, setting, name string) error {

@@ -2,13 +2,10 @@ package dataset
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"slices"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/sieveline/sieveline/stages/outside"
 )
@@ -58,23 +55,17 @@ func (m *member) blame(err error) error {
 // partition. Of many large files, a few are sampled as a single one would be, and the rest briefly.
 func openMembers(ctx context.Context, files []File, o Options) ([]*member, error) {
 	const thoroughFiles, atOnce = 16, 8
-	members, failures := make([]*member, len(files)), make([]error, len(files))
+	members := make([]*member, len(files))
 	var size int64
 	for _, file := range files {
 		size += file.Size()
 	}
-	var group errgroup.Group
-	group.SetLimit(atOnce)
-	for i, file := range files {
-		members[i] = &member{File: file}
+	err := outside.Each(len(files), atOnce, func(i int) error {
+		members[i] = &member{File: files[i]}
 		thorough := size <= thoroughFiles*headBytes || i%(1+(len(files)-1)/thoroughFiles) == 0
-		group.Go(func() error {
-			failures[i] = members[i].blame(members[i].open(ctx, o, thorough))
-			return nil
-		})
-	}
-	_ = group.Wait() // the error is that of the first file in order, whichever failed first
-	if err := cmp.Or(failures...); err != nil {
+		return members[i].blame(members[i].open(ctx, o, thorough))
+	})
+	if err != nil {
 		return nil, err
 	}
 	members = slices.DeleteFunc(members, func(m *member) bool {
