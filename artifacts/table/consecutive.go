@@ -49,13 +49,11 @@ func countFrom(dst []uint64, next uint64) {
 	}
 }
 
-var (
-	deltaPreamble    = []byte{0x80, 0x01, 4}
-	consecutiveBlock = []byte{2, 0, 0, 0, 0}
-)
+var consecutiveBlock = []byte{2, 0, 0, 0, 0}
 
 func encodeConsecutive(dst []byte, first uint64, count int) []byte {
-	return append(appendDeltaHeader(dst, first, count), bytes.Repeat(consecutiveBlock, (count+126)/128)...)
+	blocks := (count - 1 + deltaBlock - 1) / deltaBlock // the first value is in the header
+	return append(appendDeltaHeader(dst, first, count), bytes.Repeat(consecutiveBlock, blocks)...)
 }
 
 // decodeConsecutive fills dst and returns true if src encodes that many consecutive integers.

@@ -8,6 +8,8 @@ import (
 // The sizes of Parquet's delta encoding, as every writer chooses them.
 const deltaBlock, deltaMiniblock = 128, 32
 
+var deltaPreamble = append(binary.AppendUvarint(nil, deltaBlock), deltaBlock/deltaMiniblock)
+
 func appendDeltaHeader(dst []byte, first uint64, count int) []byte {
 	dst = binary.AppendUvarint(append(dst, deltaPreamble...), uint64(count))
 	return binary.AppendVarint(dst, int64(first))
