@@ -42,10 +42,11 @@ func (c *Codec) Schema(inputs []string) *arrow.Schema {
 // Predict hands the predictions of a part to write, batch by batch, in the columns of Schema.
 func (s *Scorer) Predict(ctx context.Context, part Run, inputs []string, seen Seen, write func(columns ...arrow.Array) error) error {
 	return s.each(ctx, part, inputs, func(integers []arrow.Array, labels arrow.Array, a answers) error {
-		columns := slices.Concat(integers, []arrow.Array{labels, a.predicted, seen.mark(integers)})
-		if s.Codec.Unlabelled {
-			columns = slices.Delete(columns, len(integers), len(integers)+1)
+		columns := slices.Clone(integers)
+		if !s.Codec.Unlabelled {
+			columns = append(columns, labels)
 		}
+		columns = append(columns, a.predicted, seen.mark(integers))
 		switch classes := s.Codec.Task.Output.Classes; {
 		case s.Codec.sentence != nil && s.Codec.Unlabelled:
 			return write(columns...)
